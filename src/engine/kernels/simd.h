@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/lanes.h"
+
 #ifdef __wasm_simd128__
 #include <wasm_simd128.h>
 #endif
@@ -19,8 +21,8 @@
 
 namespace saccade::engine::kernels {
 
-using Vec = float __attribute__((vector_size(16)));
-using Bits = uint32_t __attribute__((vector_size(16)));
+using Vec = lanes::Floats;
+using Bits = lanes::U32;
 constexpr int kLanes = 4;
 
 SACCADE_INLINE Vec splat(float value) { return Vec{value, value, value, value}; }
