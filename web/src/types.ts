@@ -94,8 +94,9 @@ export interface FetchOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+/** Class names: a list, a map from ids, `"coco"`, or a file with one name on each line or with JSON. */
 export type Labels =
-  readonly string[] | Readonly<Record<number, string>> | ReadonlyMap<number, string> | "coco";
+  readonly string[] | Readonly<Record<number, string>> | ReadonlyMap<number, string> | FileSource;
 
 /** What a file does not say of itself, and the files that belong to it. */
 export interface ModelOptions {

@@ -45,7 +45,7 @@ async function choose(changes: Partial<ModelChoice>): Promise<void> {
     showError(error);
   }
   // A refused file has a header too. One that cannot be read has been reported above.
-  const { sidecar } = await fileOptions(main);
+  const { sidecar } = fileOptions(main);
   inspectModel(main.source, { sidecar, signal }).then(showHeader, () => {});
 }
 

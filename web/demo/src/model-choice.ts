@@ -37,12 +37,14 @@ export function sortFiles(files: File[], before: ModelFiles | undefined): ModelF
   return { name: source.name, source, companions: files.filter((file) => file !== source && !isModel(file)) };
 }
 
-export async function fileOptions({ companions }: ModelFiles): Promise<ModelOptions> {
+export function fileOptions({ name: model, companions }: ModelFiles): ModelOptions {
   const ending = (suffix: string) => companions.find(({ name }) => name.toLowerCase().endsWith(suffix));
   const weights = companions.filter(({ name }) => !/\.(json|txt)$/i.test(name));
+  // Only TFLite has sidecars.
+  const [sidecar, jsonLabels] = /\.onnx$/i.test(model) ? [undefined, ending(".json")] : [ending(".json")];
   return {
-    sidecar: ending(".json"),
-    labels: (await ending(".txt")?.text())?.split("\n"),
+    sidecar,
+    labels: ending(".txt") ?? jsonLabels,
     externalData:
       weights.length > 1 ? Object.fromEntries(weights.map((file) => [file.name, file])) : weights[0],
   };
@@ -58,8 +60,8 @@ export async function openTask(
   { main, classifier, engine, family, widenHalf }: ModelChoice,
   extra: CreateOptions,
 ): Promise<AnyTask> {
-  const options = { ...(await fileOptions(main)), ...engineOptions(engine), family, widenHalf, ...extra };
+  const options = { ...fileOptions(main), ...engineOptions(engine), family, widenHalf, ...extra };
   if (!classifier) return load(main.source, options);
   const pair = { detector: main.source, classifier: classifier.source };
-  return DetectClassify.create(pair, { ...options, classifier: await fileOptions(classifier) });
+  return DetectClassify.create(pair, { ...options, classifier: fileOptions(classifier) });
 }

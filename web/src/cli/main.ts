@@ -14,11 +14,14 @@ const COMMANDS = new Map<string, Command>(Object.entries({ predict, inspect, fus
 
 function printOverview(): void {
   const rows = [...COMMANDS].map(([name, { summary }]) => [name, summary]);
-  printLines("Usage: saccade COMMAND [OPTIONS]", "", ...table(rows, "  "), "");
-  printLines(
+  printLines([
+    "Usage: saccade COMMAND [OPTIONS]",
+    "",
+    ...table(rows, "  "),
+    "",
     "`saccade COMMAND --help` lists a command's options.",
     "Exit codes: 0 done, 1 something failed, 2 wrong usage.",
-  );
+  ]);
 }
 
 async function main([name = "", ...args]: string[]): Promise<number> {
@@ -38,7 +41,7 @@ async function main([name = "", ...args]: string[]): Promise<number> {
   const options = { ...command.flags, help: { type: "boolean", short: "h" } } as const;
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   if (!values.help) return command.run(positionals, values);
-  printLines(...command.help.split("\n"));
+  printLines(command.help.split("\n"));
   return 0;
 }
 

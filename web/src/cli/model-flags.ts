@@ -1,7 +1,6 @@
 // The flags of every command that opens a model.
-import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
-import { type CreateOptions, LabelMapError, type Labels } from "../index.js";
+import type { CreateOptions } from "../index.js";
 import { type FlagValues, numberFlag, sizeFlag } from "./command.js";
 
 export const DEFAULT_MODEL = fileURLToPath(new URL("../models/codes.onnx", import.meta.url));
@@ -26,25 +25,11 @@ export const MODEL_HELP = `  --labels FILE|coco  class names: one on each line, 
   --engine NAME       auto, builtin, onnxruntime or litert
   --threads N         at most this many threads`;
 
-export async function readLabels(file: string | undefined): Promise<Labels | undefined> {
-  if (file === undefined || file === "coco") return file;
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
-    return /\.json$/i.test(file) ? JSON.parse(text) : text.split(/\r\n?|\n/).map((name) => name.trim());
-  } catch (error) {
-    const advice = "It must be UTF-8: one name on each line, or a .json file with a list or a map of ids.";
-    throw new LabelMapError(
-      "labels-invalid",
-      `${file} cannot be read (${(error as Error).message}). ${advice}`,
-    );
-  }
-}
-
 /** Always widens: Node 20 has no Float16Array, and on a CPU nothing is gained by half precision. */
-export async function modelOptions(flags: FlagValues<typeof MODEL_FLAGS>): Promise<CreateOptions> {
+export function modelOptions(flags: FlagValues<typeof MODEL_FLAGS>): CreateOptions {
   return {
     widenHalf: true,
-    labels: await readLabels(flags.labels),
+    labels: flags.labels,
     family: flags.family,
     task: flags.task as CreateOptions["task"],
     inputSize: sizeFlag("input-size", flags["input-size"]),

@@ -1,5 +1,6 @@
 import { FusionError, ModelLoadError, messageOf, type VisionError } from "../errors.js";
 import { type Host, withHost } from "../host/host.js";
+import { readLabels } from "../loading/labels.js";
 import { ModelDownload } from "../loading/model-source.js";
 import { DetectClassify } from "../tasks/tasks.js";
 import type { ModelSource } from "../types.js";
@@ -53,7 +54,9 @@ export async function fuseDetectClassify(
   const { worker, assetsUrl, signal, validate = true } = options;
   const job = toFuseJob(options);
   const { bytes, warnings } = await withHost({ worker, assetsUrl }, async (host) => {
-    await Promise.all([
+    [job.detector.labels, job.classifier.labels] = await Promise.all([
+      readLabels(options.detectorLabels, options),
+      readLabels(options.classifierLabels, options),
       readStage(host, "detector", detector, options),
       readStage(host, "classifier", classifier, options),
     ]);

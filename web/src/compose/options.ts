@@ -67,19 +67,9 @@ export function toFuseJob(options: FuseOptions) {
     normalization: oneOf("normalization", normalization, NORMALIZATIONS),
     inputScale,
     samplingRatio: samplingRatio === 0 ? 0 : count("samplingRatio", samplingRatio, MOST_SAMPLES),
-    detector: toSpecOptions(
-      { family: detector?.family, labels: options.detectorLabels, inputSize },
-      "detect",
-    ),
+    detector: toSpecOptions({ family: detector?.family, inputSize }, "detect"),
     classifier: toSpecOptions(
-      {
-        family: classifier?.family,
-        labels: options.classifierLabels,
-        inputSize: cropSize,
-        mean,
-        std,
-        applySoftmax,
-      },
+      { family: classifier?.family, inputSize: cropSize, mean, std, applySoftmax },
       "classify",
     ),
   };

@@ -1,6 +1,7 @@
 // From a model's processor config to checked settings.
 import { ModelLoadError, messageOf, naming } from "../errors.js";
 import { isFileSource, readFile } from "../loading/file-source.js";
+import { looksLikeHtml, textOf } from "../loading/text.js";
 import { classOf } from "../platform.js";
 import type { FetchOptions, FileSource } from "../types.js";
 import type { Lfm2VlConfig, Lfm2VlSettings } from "./types.js";
@@ -100,10 +101,18 @@ function parse(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    const problem = /^\s*</.test(text)
+    const problem = looksLikeHtml(text)
       ? "It is an HTML page. Check the URL."
       : `It is not JSON: ${messageOf(cause)}`;
     throw new ModelLoadError("config-invalid", problem, { cause });
+  }
+}
+
+function parseSettings(text: string, name: string): Lfm2VlSettings {
+  try {
+    return toSettings(parse(text));
+  } catch (error) {
+    throw naming(name, error);
   }
 }
 
@@ -115,10 +124,8 @@ export async function readSettings(
   const { blob, name, settle } = await readFile(config, "model", options);
   let settings: Lfm2VlSettings | undefined;
   try {
-    settings = toSettings(parse(await blob.text()));
+    settings = parseSettings(await textOf(blob, name, "config-invalid"), name);
     return settings;
-  } catch (error) {
-    throw naming(name, error);
   } finally {
     await settle?.(settings !== undefined);
   }

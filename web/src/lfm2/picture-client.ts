@@ -1,6 +1,7 @@
 import { ImageLoadError, VisionError } from "../errors.js";
 import { Host } from "../host/host.js";
 import { sendImages, toPayload } from "../loading/image-source.js";
+import { SpareBuffer } from "../loading/spare-buffer.js";
 import type { HostOptions, ImageSource, RgbaPixels } from "../types.js";
 import type { Lfm2VlInputs, Lfm2VlSettings } from "./types.js";
 
@@ -10,8 +11,7 @@ export class PictureClient {
   private readonly options: HostOptions;
   private host: Host | undefined;
   private closed = false;
-  /** The last call's pixel buffer, which spares the next photo of that size the cost of fresh memory. */
-  private spare: Uint8Array<ArrayBuffer> | undefined;
+  private readonly spare = new SpareBuffer();
 
   constructor(settings: Lfm2VlSettings, options: HostOptions) {
     this.settings = settings;
@@ -21,17 +21,12 @@ export class PictureClient {
   async inputs(sources: ImageSource[], signal: AbortSignal | undefined): Promise<Lfm2VlInputs> {
     if (sources.length === 0)
       throw new ImageLoadError("image-invalid", "`process` needs at least one image.");
-    const allocate = (length: number) => {
-      const reused = this.spare?.length === length ? this.spare : new Uint8Array(length);
-      this.spare = undefined;
-      return reused;
-    };
-    const images = await Promise.all(sources.map((source) => toPayload(source, signal, allocate)));
+    const images = await Promise.all(sources.map((source) => toPayload(source, signal, this.spare.allocate)));
     const job = { settings: this.settings, images };
     const { inputs, spare } = await sendImages(images, (transfer) =>
       this.open().call("lfm2Inputs", job, { transfer, signal }),
     );
-    this.spare = spare;
+    this.spare.keep(spare);
     return inputs;
   }
 
@@ -42,7 +37,7 @@ export class PictureClient {
 
   close(): void {
     this.closed = true;
-    this.spare = undefined;
+    this.spare.drop();
     this.host?.close();
   }
 

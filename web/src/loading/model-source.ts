@@ -5,6 +5,7 @@ import type { Sidecar } from "../runtime/tflite-metadata.js";
 import type { FetchOptions, FileSource, ModelOptions, ModelSource } from "../types.js";
 import { isFileSource, readFile } from "./file-source.js";
 import type { LoadedFile } from "./loaded-file.js";
+import { looksLikeHtml, nameOfOptionFile, textOf } from "./text.js";
 
 type Options = Pick<ModelOptions, "sidecar" | "externalData"> & FetchOptions;
 
@@ -61,7 +62,7 @@ export class ModelDownload {
   private async read(source: FileSource): Promise<LoadedFile> {
     const file = await readFile(source, "model", this.options);
     // What a server sends for a path that does not exist must not pass for weights, nor reach the cache.
-    if (/^\s*<(!doctype|html)/i.test(await file.blob.slice(0, 64).text())) {
+    if (looksLikeHtml(await file.blob.slice(0, 64).text())) {
       throw new ModelLoadError(
         "model-is-html",
         `${file.name}: It is an HTML page. Check that the file is published.`,
@@ -100,26 +101,24 @@ export class ModelDownload {
     );
   }
 
-  private async readGivenSidecar(source: NonNullable<Options["sidecar"]>): Promise<Sidecar> {
-    if (!isFileSource(source)) return { name: "`sidecar`", given: true, text: JSON.stringify(source) };
-    const { blob, name, fileName } = await this.read(source);
-    return {
-      name: fileName || "name" in Object(source) ? name : "`sidecar`",
-      given: true,
-      text: await blob.text(),
-    };
+  private async readGivenSidecar(given: NonNullable<Options["sidecar"]>): Promise<Sidecar> {
+    const source = isFileSource(given) ? given : new Blob([JSON.stringify(given)]);
+    const file = await this.read(source);
+    const name = nameOfOptionFile(source, file, "sidecar");
+    return { name, text: await textOf(file.blob, name) };
   }
 
   private async findSidecar(): Promise<Sidecar> {
     const { fileName, beside } = this.model;
     const name = `${fileName ?? "MODEL.tflite"}.json`;
-    if (!beside)
-      return { name, given: false, problem: "The model came as bytes, so there is no folder to look in." };
+    if (!beside) return { name, problem: "The model came as bytes, so there is no folder to look in." };
+    let file: LoadedFile;
     try {
-      return { name, given: false, text: await (await this.read(beside(name))).blob.text() };
+      file = await this.read(beside(name));
     } catch (error) {
       this.options.signal?.throwIfAborted();
-      return { name, given: false, problem: messageOf(error) };
+      return { name, problem: messageOf(error) };
     }
+    return { name, text: await textOf(file.blob, name) };
   }
 }

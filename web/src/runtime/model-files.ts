@@ -36,6 +36,7 @@ export async function readModelFiles(
     file.attachWeights(location);
   }
   const weights = file.missingWeightFiles();
-  const sidecar = file.header().format === "tflite" && !addTfliteMetadata(core, file, bytes, files.sidecar);
+  const sidecar =
+    file.header().format === "tflite" && !(await addTfliteMetadata(core, file, bytes, files.sidecar));
   return weights.length > 0 || sidecar ? { weights, sidecar } : undefined;
 }

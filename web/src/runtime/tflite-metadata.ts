@@ -1,8 +1,9 @@
 // A TFLite file's metadata lies outside its graph: in a ZIP appended to it, or in a JSON file beside it.
-import { strFromU8, unzipSync } from "fflate";
+import { type UnzipFileInfo, unzipSync } from "fflate";
 import type { Core } from "../core/instantiate.js";
 import type { ModelFile } from "../core/types.js";
 import { isErrorRecord, ModelLoadError, reviveError } from "../errors.js";
+import { checkTextSize, namesOnLines, textOf } from "../loading/text.js";
 
 declare module "../core/types.js" {
   interface CoreModule {
@@ -15,55 +16,66 @@ declare module "../core/types.js" {
 export interface Sidecar {
   /** For messages. */
   name: string;
-  /** Whether the caller passed it, rather than our having looked beside the model. */
-  given: boolean;
   /** The file's text, or else why there is none. */
   text?: string;
   problem?: string;
 }
 
-// As kMetadataBytes in src/base/limits.h.
-const MAX_METADATA_BYTES = 16 << 20;
-
 // Ultralytics' metadata, new and old, and Google's list of class names. The first that a file has counts.
 const ZIP_ENTRIES = [/^metadata\.json$/, /^temp_meta\.txt$/, /label.*\.txt$/i];
 
-function appendedEntry(bytes: Uint8Array): { name: string; text: string } | undefined {
+/** Most files have no ZIP, and list nothing. */
+function listZip(bytes: Uint8Array): UnzipFileInfo[] {
+  const listed: UnzipFileInfo[] = [];
   try {
-    for (const wanted of ZIP_ENTRIES) {
-      let taken = 0;
-      const [entry] = Object.entries(
-        unzipSync(bytes, {
-          filter: ({ name, originalSize }) =>
-            wanted.test(name) && originalSize <= MAX_METADATA_BYTES && taken++ === 0,
-        }),
-      );
-      if (entry) return { name: entry[0], text: strFromU8(entry[1]) };
-    }
+    unzipSync(bytes, {
+      filter(entry) {
+        listed.push(entry);
+        return false;
+      },
+    });
   } catch {
-    // Most files have no ZIP.
+    // What was listed before the fault is still checked as it is read.
   }
-  return undefined;
+  return listed;
+}
+
+async function appendedEntry(bytes: Uint8Array): Promise<{ name: string; text: string } | undefined> {
+  const listed = listZip(bytes);
+  const [entry] = ZIP_ENTRIES.flatMap((wanted) => listed.filter(({ name }) => wanted.test(name)));
+  if (!entry) return undefined;
+  const { name } = entry;
+  checkTextSize(name, Math.max(entry.size, entry.originalSize));
+  let index = 0;
+  let content: Uint8Array<ArrayBuffer>[];
+  try {
+    content = Object.values(unzipSync(bytes, { filter: () => listed[index++] === entry }));
+  } catch (cause) {
+    throw new ModelLoadError("metadata-invalid", `Its metadata, ${name}, is damaged. Export it again.`, {
+      cause,
+    });
+  }
+  return { name, text: await textOf(new Blob(content), name) };
 }
 
 /** Gives `file` the metadata of its appended ZIP or its sidecar. Returns false if the page should look for a sidecar. */
-export function addTfliteMetadata(
+export async function addTfliteMetadata(
   core: Core,
   file: ModelFile,
   bytes: Uint8Array,
   sidecar: Sidecar | undefined,
-): boolean {
-  const source = sidecar ?? appendedEntry(bytes);
+): Promise<boolean> {
+  const source = sidecar ?? (await appendedEntry(bytes));
   if (source?.text === undefined) return sidecar !== undefined;
   if (!sidecar && /label/i.test(source.name)) {
-    file.setMetadata("names", JSON.stringify(source.text.trimEnd().split(/\r?\n/)));
+    file.setMetadata("names", JSON.stringify(namesOnLines(source.text)));
     return true;
   }
   const entries = core.parseMetadata(source.text);
   if (!entries) {
     throw new ModelLoadError(
       "metadata-invalid",
-      `Its metadata, ${source.name}, is no JSON object in UTF-8. Restore that file as it was exported, or pass \`sidecar\`.`,
+      `Its metadata, ${source.name}, is no JSON object. Restore that file as it was exported, or pass \`sidecar\`.`,
     );
   }
   for (const [key, value] of entries) file.setMetadata(key, value);

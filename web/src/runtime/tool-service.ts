@@ -1,9 +1,19 @@
-import { borrow } from "../core/instantiate.js";
+import { borrow, type Core } from "../core/instantiate.js";
 import type { Corners } from "../core/types.js";
 import type { ModelHeader, RgbaPixels } from "../types.js";
 import type { Context } from "./context.js";
 import { type ImagePayload, readImage } from "./images.js";
 import { type ModelFiles, type Needs, readModelFiles } from "./model-files.js";
+
+/** Names that cannot be read are still in the metadata, which is what someone who inspects such a file wants to see. */
+function namesIn(core: Core, { names }: ModelHeader["metadata"]): ModelHeader["names"] {
+  try {
+    return Object.fromEntries(names ? core.parseLabels(names) : []);
+  } catch (error) {
+    if (core.explain(error).code !== "labels-invalid") throw error;
+    return {};
+  }
+}
 
 /** The jobs that need no engine. */
 export function toolService({ core }: Context) {
@@ -14,8 +24,7 @@ export function toolService({ core }: Context) {
           return { needs: { weights: [], sidecar: true } };
         const header = file.header();
         const metadata = Object.fromEntries(header.metadata);
-        const names = Object.fromEntries(metadata.names ? core.parseLabels(metadata.names) : []);
-        return { header: { ...header, metadata, names } };
+        return { header: { ...header, metadata, names: namesIn(core, metadata) } };
       }),
 
     pixels: ({ payload, box }: { payload: ImagePayload; box?: Corners }) =>

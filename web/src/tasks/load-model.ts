@@ -3,6 +3,7 @@ import type { ModelSpec } from "../core/types.js";
 import { abortable } from "../host/abort.js";
 import type { Connection, ConnectionOptions } from "../host/connection.js";
 import { Host } from "../host/host.js";
+import { readLabels } from "../loading/labels.js";
 import { ModelDownload } from "../loading/model-source.js";
 import { hasFloat16Array } from "../platform.js";
 import type { ModelJob } from "../runtime/model-runner.js";
@@ -14,7 +15,8 @@ export interface StageRequest {
   stage: Stage;
   source: ModelSource;
   wanted: TaskName | undefined;
-  options: ModelOptions;
+  /** `classifier` is the second stage of a fused file. */
+  options: ModelOptions & { classifier?: Pick<ModelOptions, "labels"> };
 }
 
 export interface LoadedStage {
@@ -63,14 +65,12 @@ export async function loadModels(requests: StageRequest[], options: CreateOption
 
   async function loadStage(host: Host, request: StageRequest, index: number): Promise<LoadedStage> {
     const { sidecar, externalData } = request.options;
-    const download = await ModelDownload.start(request.source, {
-      sidecar,
-      externalData,
-      cache,
-      signal,
-      onProgress,
-    });
-    const job = { ...shared, files: download.files, spec: specs[index] ?? {} };
+    const [download, labels, classifierLabels] = await Promise.all([
+      ModelDownload.start(request.source, { sidecar, externalData, cache, signal, onProgress }),
+      readLabels(request.options.labels, options),
+      readLabels(request.options.classifier?.labels, options),
+    ]);
+    const job = { ...shared, files: download.files, spec: { ...specs[index], labels, classifierLabels } };
     const { stage } = request;
     return { stage, job, ...(await download.feed(() => host.call("loadModel", { stage, job }))) };
   }

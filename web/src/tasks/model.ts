@@ -2,6 +2,7 @@ import type { DecodeOptions } from "../core/types.js";
 import { NoDetectionsError } from "../errors.js";
 import { abortable } from "../host/abort.js";
 import { sendImages, toPayload } from "../loading/image-source.js";
+import { SpareBuffer } from "../loading/spare-buffer.js";
 import { inNode } from "../platform.js";
 import { toResult, type Vocabulary } from "../results/from-columns.js";
 import { DetectionResult, type Result } from "../results/results.js";
@@ -25,7 +26,7 @@ export class Model {
   private readonly loaded: Loaded;
   private readonly created: PredictOptions;
   private readonly closed = new AbortController();
-  private spare: Uint8Array<ArrayBuffer> | undefined;
+  private readonly spare = new SpareBuffer();
 
   constructor(loaded: Loaded, options: PredictOptions) {
     const [{ spec, session }, classifier] = loaded.stages;
@@ -74,7 +75,7 @@ export class Model {
     const read = (start: number) => Promise.all(pending.slice(start, start + groupSize).map((get) => get()));
     const results: Result[] = [];
     let next = read(0);
-    for (let start = 0; start < images.length; start += groupSize) {
+    for (let start = 0; start < pending.length; start += groupSize) {
       const payloads = await abortable(next, signal);
       next = read(start + groupSize);
       next.catch(() => {});
@@ -82,7 +83,7 @@ export class Model {
       const answer = await sendImages(payloads, (transfer) =>
         this.loaded.host.call("predict", job, { transfer, signal, onProgress }),
       );
-      this.spare = answer.spare ?? this.spare;
+      this.spare.keep(answer.spare);
       if (answer.running.provider !== this.session.provider)
         this.session = { ...answer.running, metadata: this.session.metadata };
       results.push(...answer.results.map((raw) => toResult(raw, this.vocabulary)));
@@ -105,18 +106,14 @@ export class Model {
   }
 
   dispose(): void {
-    this.spare = undefined;
+    this.spare.drop();
     this.loaded.host.close();
     this.closed.abort();
   }
 
   private capture(image: ImageSource, signal: AbortSignal | undefined): () => Promise<ImagePayload> {
     if (typeof image === "string" || image instanceof URL) return () => toPayload(image, signal);
-    const payload = toPayload(image, signal, (length) => {
-      const reused = this.spare?.length === length ? this.spare : new Uint8Array(length);
-      this.spare = undefined;
-      return reused;
-    });
+    const payload = toPayload(image, signal, this.spare.allocate);
     payload.catch(() => {}); // reported in its turn
     return () => payload;
   }

@@ -1,10 +1,9 @@
 // Checks the caller's options and copies them to plain values: a proxy, such as Vue's, cannot be sent to a worker.
-import type { DecodeOptions, LabelEntries, SpecOptions } from "../core/types.js";
+import type { DecodeOptions, SpecOptions } from "../core/types.js";
 import { LabelMapError, VisionError } from "../errors.js";
-import { classOf, inNode, nodeModule } from "../platform.js";
+import { inNode, nodeModule } from "../platform.js";
 import type {
   CreateOptions,
-  Labels,
   ModelOptions,
   PredictOptions,
   Provider,
@@ -57,32 +56,9 @@ function numbers(name: string, values: readonly number[] | undefined, length: nu
     : refuseOption(name, values, `${length} numbers`);
 }
 
-/** A list split from a text file reads the same with a byte-order mark, CRLF and blank last lines. */
-function cleanList(labels: readonly string[]): string[] {
-  const names = Array.from(labels, (name) => String(name).replace(/^\uFEFF|\r$/g, ""));
-  while (names.at(-1)?.trim() === "") names.pop();
-  if (names.length === 0) throw new LabelMapError("labels-invalid", "The list of labels is empty.");
-  return names;
-}
-
-function toLabels(labels: Labels): LabelEntries | "coco" {
-  if (labels === "coco") return "coco";
-  if (Array.isArray(labels)) return [...cleanList(labels).entries()];
-  const entries = classOf(labels) === "Map" ? [...(labels as Map<number, string>)] : Object.entries(labels);
-  if (typeof labels !== "object" || !entries.every(([id]) => /^\d{1,9}$/.test(String(id)))) {
-    throw new LabelMapError(
-      "labels-invalid",
-      '`labels` must be an array of names, a map from class ids to names, or "coco".',
-    );
-  }
-  return entries.map(([id, name]) => [Number(id), String(name)]);
-}
-
-export function toSpecOptions(
-  options: ModelOptions & { classifier?: ModelOptions },
-  wanted: TaskName | undefined,
-): SpecOptions {
-  const { task, family, labels, inputSize, applySoftmax } = options;
+/** All but the labels, which may have to be fetched. */
+export function toSpecOptions(options: ModelOptions, wanted: TaskName | undefined): SpecOptions {
+  const { task, family, inputSize, applySoftmax } = options;
   const sides = typeof inputSize === "number" ? [inputSize, inputSize] : numbers("inputSize", inputSize, 2);
   const [width = 0, height = 0] = sides?.map((side) => count("inputSize", side, MAX_SIDE)) ?? [];
   const std = numbers("std", options.std, 3);
@@ -91,8 +67,6 @@ export function toSpecOptions(
     wanted,
     task: task && oneOf("task", task, TASKS),
     family: family && String(family),
-    labels: labels ? toLabels(labels) : undefined,
-    classifierLabels: options.classifier?.labels && toLabels(options.classifier.labels),
     inputSize: sides && { width, height },
     kptShape: numbers("kptShape", options.kptShape, 2)?.map((size) => count("kptShape", size, MAX_SIDE)),
     mean: numbers("mean", options.mean, 3),
@@ -124,8 +98,8 @@ function classIds(
   names: Readonly<Record<number, string>>,
 ): number[] {
   if (!Array.isArray(classes)) refuseOption("classes", classes, "an array of ids or names");
+  const all = Object.values(names);
   return classes.flatMap((wanted) => {
-    const all = Object.values(names);
     // Some heads give ids without saying how many classes there are.
     if (Number.isInteger(wanted) && (wanted in names || all.length === 0)) return [wanted];
     const ids = Object.keys(names)

@@ -100,7 +100,12 @@ export class DetectClassify extends Task<DetectionResult<DetectionWith<"classifi
     if (isFileSource(model) || !model)
       return new DetectClassify(await openOne(model, "detect-classify", options));
     const requests: StageRequest[] = [
-      { stage: "main", source: model.detector, wanted: "detect", options },
+      {
+        stage: "main",
+        source: model.detector,
+        wanted: "detect",
+        options: { ...options, classifier: undefined },
+      },
       {
         stage: "classifier",
         source: model.classifier,

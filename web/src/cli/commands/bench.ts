@@ -107,7 +107,7 @@ ${MODEL_HELP}`,
     const runs = numberFlag("runs", flags.runs) ?? 10;
     if (!Number.isInteger(runs) || runs < 1)
       throw new UsageError("--runs must be a whole number, at least 1.");
-    const options = await modelOptions(flags);
+    const options = modelOptions(flags);
     const image = await loadImage(flags.image ?? SAMPLE);
     const { format } = await inspectModel(model, { sidecar: flags.sidecar });
     const candidates = format === "onnx" ? (["builtin", "onnxruntime"] as const) : (["litert"] as const);
@@ -124,10 +124,10 @@ ${MODEL_HELP}`,
     if (timings.length === 0) return 1;
     if (flags.json) printJson(timings);
     else
-      printLines(
+      printLines([
         ...describeEngines(timings),
         ...timings.flatMap(({ profile }) => (profile ? describeLayers(profile) : [])),
-      );
+      ]);
     return 0;
   },
 });

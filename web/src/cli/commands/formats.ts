@@ -62,7 +62,7 @@ Lists what runs from ONNX and from TFLite, and why the rest does not.
     const all = (await openLocalCore())((core) => core.families());
     const rows = select(select(all, "family", family), "task", task);
     if (json) printJson(rows);
-    else printLines(...describe(rows));
+    else printLines(describe(rows));
     return 0;
   },
 });

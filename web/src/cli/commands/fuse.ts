@@ -1,8 +1,8 @@
-import { mkdir, realpath, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { type FuseOptions, fuseDetectClassify } from "../../index.js";
 import { defineCommand, type FlagValues, numberFlag, sizeFlag, UsageError } from "../command.js";
-import { readLabels } from "../model-flags.js";
+import { identity } from "../output-files.js";
 import { printLines } from "../terminal.js";
 
 const TEXT = { type: "string" } as const;
@@ -51,7 +51,7 @@ Writes one ONNX file that finds objects and classifies each. Nothing is written 
   --classifier-family NAME    likewise
   --no-validate               do not run the fused model once before writing it`;
 
-async function fuseOptions(flags: FlagValues<typeof FLAGS>): Promise<FuseOptions> {
+function fuseOptions(flags: FlagValues<typeof FLAGS>): FuseOptions {
   type TextFlag = Exclude<keyof typeof FLAGS, `no-${string}`>;
   const number = (name: TextFlag) => numberFlag(name, flags[name]);
   const colour = (name: TextFlag) =>
@@ -70,8 +70,8 @@ async function fuseOptions(flags: FlagValues<typeof FLAGS>): Promise<FuseOptions
     inputScale: number("input-scale"),
     samplingRatio: number("sampling-ratio"),
     applySoftmax: flags["no-softmax"] ? false : undefined,
-    detectorLabels: await readLabels(flags["detector-labels"]),
-    classifierLabels: await readLabels(flags["classifier-labels"]),
+    detectorLabels: flags["detector-labels"],
+    classifierLabels: flags["classifier-labels"],
     detector: { family: flags["detector-family"] },
     classifier: { family: flags["classifier-family"] },
     validate: !flags["no-validate"],
@@ -87,13 +87,11 @@ export const fuse = defineCommand({
     if (!detector || !classifier || extra.length > 0 || !out) {
       throw new UsageError("Name a detector, a classifier, and with --out the file to write.");
     }
-    const [target, ...sources] = await Promise.all(
-      [out, detector, classifier].map((path) => realpath(path).catch(() => path)),
-    );
-    if (sources.some((source) => source === target))
-      throw new UsageError("--out would overwrite one of the two models.");
+    const inputs = [detector, classifier, flags["detector-labels"] ?? "", flags["classifier-labels"] ?? ""];
+    const [target, ...sources] = await Promise.all([out, ...inputs].map(identity));
+    if (target && sources.includes(target)) throw new UsageError("--out would overwrite one of the inputs.");
 
-    const bytes = await fuseDetectClassify(detector, classifier, await fuseOptions(flags));
+    const bytes = await fuseDetectClassify(detector, classifier, fuseOptions(flags));
     await mkdir(dirname(out), { recursive: true });
     await writeFile(out, bytes);
     printLines(`Wrote ${out} (${(bytes.length / 1e6).toFixed(1)} MB).`);

@@ -54,7 +54,7 @@ Prints the header of an ONNX or TFLite file, given as a path or a URL. Nothing i
     if (!model || extra.length > 0) throw new UsageError("Name one model.");
     const header = await inspectModel(model, { sidecar });
     if (json) printJson(header);
-    else printLines(...describe(header));
+    else printLines(describe(header));
     return 0;
   },
 });

@@ -1,9 +1,10 @@
 import { DetectClassify, load, loadImage, type PredictOptions, type Result, type Task } from "../../index.js";
-import { type Annotate, openAnnotator } from "../annotate.js";
+import { annotated } from "../annotate.js";
 import { defineCommand, type FlagValues, numberFlag, UsageError } from "../command.js";
 import { describeResult } from "../describe-result.js";
-import { DEFAULT_MODEL, MODEL_FLAGS, MODEL_HELP, modelOptions, readLabels } from "../model-flags.js";
-import { plain, printError, printJson, printLines } from "../terminal.js";
+import { DEFAULT_MODEL, MODEL_FLAGS, MODEL_HELP, modelOptions } from "../model-flags.js";
+import { openPictureFolder, type WritePicture } from "../output-files.js";
+import { openJsonArray, plain, printError, printLines } from "../terminal.js";
 
 const FLAGS = {
   model: { type: "string", short: "m" },
@@ -41,9 +42,9 @@ function predictOptions(flags: Flags): PredictOptions {
 
 async function openTask(flags: Flags): Promise<Task> {
   const { model = DEFAULT_MODEL, classifier } = flags;
-  const options = { ...(await modelOptions(flags)), ...predictOptions(flags) };
+  const options = { ...modelOptions(flags), ...predictOptions(flags) };
   if (!classifier) return load(model, options);
-  const labels = await readLabels(flags["classifier-labels"]);
+  const labels = flags["classifier-labels"];
   return DetectClassify.create({ detector: model, classifier }, { ...options, classifier: { labels } });
 }
 
@@ -57,15 +58,15 @@ function showStatus(status: string): void {
 async function predictFile(
   task: Task,
   file: string,
-  annotate: Annotate | undefined,
+  write: WritePicture | undefined,
 ): Promise<{ result: Result; output?: string }> {
   const onProgress: PredictOptions["onProgress"] = ({ loaded, total }) => {
     if (process.stderr.isTTY) showStatus(`${file}: tile ${loaded} of ${total}`);
   };
-  if (!annotate) return { result: (await task.predict(file, { onProgress }))[0] };
+  if (!write) return { result: (await task.predict(file, { onProgress }))[0] };
   const pixels = await loadImage(file);
   const [result] = await task.predict(pixels, { onProgress });
-  return { result, output: await annotate(file, pixels, result) };
+  return { result, output: await write(annotated(file, pixels, result)) };
 }
 
 export const predict = defineCommand({
@@ -88,25 +89,25 @@ ${MODEL_HELP}`,
   flags: FLAGS,
   async run(files, flags) {
     if (files.length === 0) throw new UsageError("Name at least one image.");
-    const annotate = flags.out === undefined ? undefined : await openAnnotator(flags.out, files);
+    const write = flags.out === undefined ? undefined : await openPictureFolder(flags.out, files);
     const task = await openTask(flags);
-    const entries: object[] = [];
+    const json = flags.json ? openJsonArray() : undefined;
     let failures = 0;
     for (const [index, file] of files.entries()) {
       if (files.length > 1) showStatus(`[${index + 1}/${files.length}] ${file}`);
       try {
-        const { result, output } = await predictFile(task, file, annotate).finally(() => showStatus(""));
-        if (flags.json) entries.push({ file, ...result.toJSON(), output });
-        else printLines(...describeResult(file, result), ...(output ? [`  wrote ${output}`] : []));
+        const { result, output } = await predictFile(task, file, write).finally(() => showStatus(""));
+        if (json) json.add({ file, ...result.toJSON(), output });
+        else printLines([...describeResult(file, result), ...(output ? [`  wrote ${output}`] : [])]);
       } catch (error) {
         const { message, code } = error as Error & { code?: string };
         failures++;
-        entries.push({ file, error: { code, message } });
+        json?.add({ file, error: { code, message } });
         printError(message.includes(file) ? message : `${file}: ${message}`);
       }
     }
     await task.dispose();
-    if (flags.json) printJson(entries);
+    json?.close();
     if (failures > 0 && files.length > 1) printError(`${failures} of ${files.length} pictures failed.`);
     return failures > 0 ? 1 : 0;
   },

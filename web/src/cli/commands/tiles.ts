@@ -1,7 +1,6 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { type Lfm2VlLayout, Lfm2VlProcessor, loadImage, type RgbaPixels, type Size } from "../../index.js";
 import { defineCommand, UsageError } from "../command.js";
+import { openPictureFolder, type WritePicture } from "../output-files.js";
 import { printJson, printLines, table } from "../terminal.js";
 
 const sizeText = ({ width, height }: Size) => `${width}x${height}`;
@@ -29,27 +28,15 @@ function describe(
 async function writeViews(
   views: RgbaPixels[],
   { columns, rows }: Lfm2VlLayout,
-  folder: string,
+  write: WritePicture,
 ): Promise<string[]> {
-  const { createCanvas, ImageData } = await import("@napi-rs/canvas").catch(() => {
-    throw new Error("Writing pictures needs the optional package @napi-rs/canvas. Install it.");
-  });
   const nameOf = (index: number) => {
     if (columns * rows === 1) return "view";
     return index < columns * rows
       ? `row_${Math.floor(index / columns) + 1}_col_${(index % columns) + 1}`
       : "preview";
   };
-  await mkdir(folder, { recursive: true });
-  return Promise.all(
-    views.map(async ({ data, width, height }, index) => {
-      const canvas = createCanvas(width, height);
-      canvas.getContext("2d").putImageData(new ImageData(data, width, height), 0, 0);
-      const path = join(folder, `${nameOf(index)}.png`);
-      await writeFile(path, await canvas.encode("png"));
-      return path;
-    }),
-  );
+  return Promise.all(views.map((pixels, index) => write({ name: nameOf(index), format: "png", pixels })));
 }
 
 export const tiles = defineCommand({
@@ -71,14 +58,16 @@ Prints the LFM2-VL layout of a picture, or of a size such as 1024x768. The grid 
     const { width, height } = image ?? { width: Number(sides?.[1]), height: Number(sides?.[2]) };
     const layout = processor.layout(width, height);
     const files =
-      image && out !== undefined ? await writeViews(await processor.views(image), layout, out) : undefined;
+      image && out !== undefined
+        ? await writeViews(await processor.views(image), layout, await openPictureFolder(out, [source]))
+        : undefined;
     await processor.dispose();
     if (json) printJson({ width, height, ...layout, files });
     else
-      printLines(
+      printLines([
         ...describe({ width, height }, layout, processor),
         ...(files ?? []).map((file) => `wrote ${file}`),
-      );
+      ]);
     return 0;
   },
 });
