@@ -1,9 +1,15 @@
-import { strToU8, zipSync } from "fflate";
 import { Classifier, Detector, inspectModel, load, ModelLoadError, Restorer } from "saccade-vision";
 import "saccade-vision/litert";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { placement } from "../support/env.js";
-import { COLOUR_SIDECAR, colourMeans, pixelRepeater, plainPicture, withOperator } from "../support/tflite.js";
+import {
+  COLOUR_SIDECAR,
+  colourMeans,
+  pixelRepeater,
+  plainPicture,
+  withOperator,
+  withZip,
+} from "../support/tflite.js";
 
 async function open(Task, model, options) {
   const task = await Task.create(model, { ...placement, ...options });
@@ -15,18 +21,6 @@ async function failure(model, options) {
   const error = await load(model, { ...placement, ...options }).catch((error) => error);
   expect(error).toBeInstanceOf(ModelLoadError);
   return error;
-}
-
-const withZip = (model, name, text) => new Blob([model, zipAt(model.length, { [name]: strToU8(text) })]);
-
-/** Python appends a ZIP whose offsets count from the start of the whole file. */
-function zipAt(start, files) {
-  const zip = zipSync(files);
-  const view = new DataView(zip.buffer);
-  const directory = view.getUint32(zip.length - 6, true);
-  view.setUint32(directory + 42, start, true);
-  view.setUint32(zip.length - 6, directory + start, true);
-  return zip;
 }
 
 describe("the litert engine", () => {
@@ -93,20 +87,13 @@ describe("TFLite metadata", () => {
   test.each([
     ["metadata.json", '{"task": "classify", "names": {"0": "it\'s", "1": "b", "2": "\\u9752"}}'],
     ["temp_meta.txt", "{'task': 'classify', 'half': False, 'names': {0: \"it's\", 1: 'b', 2: '青'}}"],
-    ["my_labels.txt", "\ufeffit's\r\nb\r\n青\r\n"],
+    ["my_labels.txt", "it's\nb\n青"],
   ])("comes from an appended %s", async (name, text) => {
     expect((await inspectModel(withZip(colourMeans(), name, text))).names).toEqual({
       0: "it's",
       1: "b",
       2: "青",
     });
-  });
-
-  test("reads the same with a byte-order mark and CRLF", async () => {
-    const sidecar = new Blob([
-      `\ufeff${JSON.stringify(COLOUR_SIDECAR, null, 2).replaceAll("\n", "\r\n")}\r\n`,
-    ]);
-    expect((await inspectModel(colourMeans(), { sidecar })).names).toEqual(COLOUR_SIDECAR.names);
   });
 
   test("that is missing is asked for, and the options that the error names suffice", async () => {

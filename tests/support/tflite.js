@@ -1,4 +1,5 @@
 // Builds TFLite files of one operator.
+import { strToU8, zipSync } from "fflate";
 
 const scalars = (Elements, values) => ({
   vector: new Uint8Array(Elements.from(values).buffer),
@@ -110,4 +111,17 @@ export function plainPicture(rgb, width = 12, height = 9) {
     width,
     height,
   };
+}
+
+/** Appends a ZIP of one file as Python does, with offsets that count from the start of the model. */
+export function withZip(model, name, content) {
+  const zip = zipSync(
+    { [name]: typeof content === "string" ? strToU8(content) : content },
+    { mtime: "2020-01-01" },
+  );
+  const view = new DataView(zip.buffer);
+  const directory = view.getUint32(zip.length - 6, true);
+  view.setUint32(directory + 42, model.length, true);
+  view.setUint32(zip.length - 6, directory + model.length, true);
+  return Uint8Array.from([...model, ...zip]);
 }
