@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Lfm2VlProcessor, loadImage } from "saccade-vision";
@@ -37,6 +37,15 @@ test("writes the views that the model sees, with the settings of a config file",
   expect(readdirSync(out).sort()).toEqual(["preview.png", "row_1_col_1.png", "row_1_col_2.png"]);
   const views = await (await Lfm2VlProcessor.create(config)).views(samplePicture);
   expect(await Promise.all(files.map((file) => loadImage(file)))).toEqual(views);
+});
+
+test("does not write a view over its input", () => {
+  const input = join(folder, "preview.png");
+  copyFileSync(samplePicture, input);
+  expect(JSON.parse(tiles(input, "-o", folder, "--json").stdout).files.at(-1)).toBe(
+    join(folder, "preview-2.png"),
+  );
+  expect(readFileSync(input).equals(readFileSync(samplePicture))).toBe(true);
 });
 
 test.for([

@@ -18,7 +18,12 @@ function file(name, content) {
 
 // Each run also shows that the process ends by itself.
 const node = (...args) =>
-  spawnSync(process.execPath, args, { encoding: "utf8", timeout: 120_000, cwd: projectFile("") });
+  spawnSync(process.execPath, args, {
+    encoding: "utf8",
+    timeout: 120_000,
+    maxBuffer: 2 ** 26,
+    cwd: projectFile(""),
+  });
 const saccade = (...args) => node("dist/cli.js", ...args);
 
 describe("predict", () => {
@@ -71,6 +76,26 @@ describe("predict", () => {
     const { stdout } = saccade("inspect", model, "--json");
     expect(stdout).not.toContain("\x9b");
     expect(JSON.parse(stdout).names).toEqual({ 0: "\x1b[2Ja\nb", 1: "\x9bc" });
+  });
+
+  test.skipIf(process.platform === "win32")("keeps file names as text, on the terminal and in JSON", () => {
+    const name = '\x1b]0;a\x07 "b"\u202e\u2028\n猫.jpg';
+    const files = [file(name, readFileSync(samplePicture)), join(folder, `absent ${name}`)];
+    const [told, listed] = [[], ["--json"]].map((flags) => saccade("predict", ...files, ...flags));
+    expect(told.stdout).toContain(String.raw`\u001b]0;a\u0007 "b"\u202e\u2028\u000a猫.jpg (1280x720`);
+    expect(JSON.parse(listed.stdout).map((entry) => entry.file)).toEqual(files);
+    for (const text of [told.stdout, told.stderr, listed.stdout, listed.stderr])
+      expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e\u2028]/u);
+  });
+
+  test("prints a result of very many lines whole", () => {
+    const [side, anchors] = [1024, 21504];
+    const head = new Float32Array(6 * anchors).fill(1, 2 * anchors, 4 * anchors).fill(0.5, 5 * anchors);
+    for (let anchor = 0; anchor < anchors; anchor++)
+      [head[anchor], head[anchors + anchor]] = [2 + (anchor % 256) * 3, 300 + (anchor >> 8) * 3];
+    const model = file("crowd.onnx", tinyDetector({ size: [side, side], head }));
+    const { stdout } = saccade("predict", samplePicture, "-m", model, "--max-detections", "30000", "--json");
+    expect(JSON.parse(stdout)[0].detections).toHaveLength(anchors);
   });
 
   test("widens a float16 model, and finds its weights beside it", () => {

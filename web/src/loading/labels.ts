@@ -30,7 +30,7 @@ function toEntries(labels: object, name: string): LabelEntries {
 function parse(text: string, name: string): object {
   if (looksLikeHtml(text)) refuse(`${name} is an HTML page. Check that the file is published.`);
   // A first name such as "[background]" does not start like a JSON list of names.
-  if (!/^\s*[[{]\s*["'\]}]/.test(text) && !/\.json$/i.test(name)) return namesOnLines(text);
+  if (!/^\s*[[{]\s*["'[\]{}]/.test(text) && !/\.json$/i.test(name)) return namesOnLines(text);
   try {
     return Object(JSON.parse(text));
   } catch (cause) {
