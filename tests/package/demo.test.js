@@ -4,7 +4,8 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { root } from "../../scripts/toolchain/shell.mjs";
 import { dataFile, defaultModel, hasData, samplePicture } from "../support/env.js";
 import { serveFolders } from "../support/file-server.js";
-import { COLOUR_SIDECAR, colourMeans } from "../support/tflite.js";
+import { initializer, input, node, onnxModel, output } from "../support/onnx.js";
+import { COLOUR_SIDECAR, colourMeans, pixelRepeater } from "../support/tflite.js";
 import { TINY_BOX, tinyDetector, tinyHead } from "../support/tiny-models.js";
 import { plainPng } from "./support/optional.js";
 import { expectSample, patiently, sampleCount, serve, startServer, useBrowser } from "./support/pages.js";
@@ -156,6 +157,39 @@ test("a TFLite model runs with its sidecar, alone and as a second stage", async 
   await says("summary", /^(red|grün|青)$/);
   await press("Use the default");
   await says("summary", allObjects);
+});
+
+test("maps, embeddings and restored pictures are shown", async () => {
+  const { says, openModel, openMedia, inkOn } = await openDemo();
+  const constant = (family, task, shape, values, names) =>
+    upload(
+      `${task}.onnx`,
+      onnxModel(
+        [
+          node("Identity", ["values"], "out"),
+          initializer("values", shape, Float32Array.from(values)),
+          input("images", [1, 3, 2, 2]),
+          output("out", shape),
+        ],
+        { metadata: { model_family: family, task, names } },
+      ),
+    );
+  const sidecar = JSON.stringify({ model_family: "realesrgan", task: "restore" });
+  await openMedia(upload("black.png", await plainPng("black"), "image/png"));
+  for (const [files, id, text] of [
+    [
+      [constant("pidnet", "semantic", [1, 2, 2, 2], [0, 0, 0, 0, 1, 1, 1, 1], '["sky", "<u>road"]')],
+      "results",
+      /<u>road\s+100%/,
+    ],
+    [[constant("dinov2", "embed", [1, 2], [3, 4])], "results", "0.600, 0.800"],
+    [[constant("teed", "edge", [1, 1, 2, 2], [0, 1, 1, 0])], "summary", "Edges"],
+    [[upload("up.tflite", pixelRepeater(16, 2)), upload("up.tflite.json", sidecar)], "summary", "64 × 64"],
+  ]) {
+    await openModel(...files);
+    await says(id, text);
+    expect(await inkOn("overlay")).toBe(true);
+  }
 });
 
 test("weights in a second file are asked for, and can be added afterwards", async () => {

@@ -67,6 +67,21 @@ describe.each(["builtin", "onnxruntime"])("on %s", (engine) => {
   });
 });
 
+test("a bare head with YOLOv5's shape, but landmarks where its class scores belong, is refused", async () => {
+  const head = new Float32Array(63 * 16);
+  head.set([12, 12, 16, 8, 0.9, 9, 10, 15, 10, 12, 12, 10, 14, 14, 14, 0.9]);
+  const shape = [1, 63, 16];
+  const faces = onnxModel([
+    node("Identity", ["head"], "output"),
+    initializer("head", shape, head),
+    input("images", [1, 3, 32, 32]),
+    output("output", shape),
+  ]);
+  expect((await rejection((await open(Detector, faces)).predict(TINY_PICTURE))).code).toBe(
+    "output-out-of-range",
+  );
+});
+
 test("ids with gaps keep their names", async () => {
   const detector = await open(
     Detector,
