@@ -1,10 +1,13 @@
 import { absoluteUrl } from "../assets.js";
-import { isErrorRecord, messageOf } from "../errors.js";
+import { messageOf } from "../errors.js";
+import { abortable } from "../host/abort.js";
 import type { FetchOptions } from "../types.js";
 import { checkSize, type FileKind, fileError, type LoadedFile } from "./loaded-file.js";
 import { openCacheEntry } from "./model-cache.js";
 
 const GONE_OR_FORBIDDEN = [401, 403, 404, 410];
+// Each Blob has a fixed cost, and one for a whole model would stall the page.
+const PART_BYTES = 1024 * 1024;
 
 type Origin = Omit<LoadedFile, "blob">;
 
@@ -48,21 +51,38 @@ async function readInChunks(
   kind: FileKind,
   name: string,
   { signal, onProgress }: FetchOptions,
+  cutShort: (error: unknown) => never,
 ): Promise<Blob> {
+  const reader = (response.body ?? new Blob().stream()).getReader();
   let total = declaredSize(response);
   let loaded = 0;
-  // One Blob for each chunk spreads the copying over the download, where one for all would stall the page.
   const parts: Blob[] = [];
-  const write = (chunk: Uint8Array<ArrayBuffer>) => {
-    loaded += chunk.length;
-    checkSize(kind, name, loaded);
-    if (total && loaded > total) total = undefined;
-    parts.push(new Blob([chunk]));
-    onProgress?.({ stage: "download", loaded, total, name });
-  };
-  await response.body?.pipeTo(new WritableStream({ write }), { signal });
+  const batch: Uint8Array<ArrayBuffer>[] = [];
+  let batchEnd = PART_BYTES;
+  try {
+    for (;;) {
+      const { done, value } = await abortable(reader.read(), signal).catch(cutShort);
+      if (done) break;
+      loaded += value.length;
+      checkSize(kind, name, loaded);
+      if (total && loaded > total) total = undefined;
+      batch.push(value);
+      if (loaded >= batchEnd) {
+        parts.push(new Blob(batch.splice(0)));
+        batchEnd = loaded + PART_BYTES;
+      }
+      onProgress?.({ stage: "download", loaded, total, name });
+    }
+  } finally {
+    reader.cancel().catch(() => {});
+  }
   if (total !== loaded) onProgress?.({ stage: "download", loaded, total: loaded, name });
-  return new Blob(parts, { type: response.headers.get("content-type") ?? "" });
+  return new Blob([...parts, ...batch], { type: response.headers.get("content-type") ?? "" });
+}
+
+/** Until its body is read or cancelled, a response holds its connection. */
+function discard(response: Response): void {
+  response.body?.cancel().catch(() => {});
 }
 
 async function readBody(
@@ -72,17 +92,20 @@ async function readBody(
   options: FetchOptions,
 ): Promise<Blob> {
   const size = declaredSize(response);
-  try {
-    checkSize(kind, name, size ?? 0);
-    // The browser fills a Blob faster by itself.
-    return await (size && !options.onProgress
-      ? response.blob()
-      : readInChunks(response, kind, name, options));
-  } catch (error) {
+  const cutShort = (error: unknown): never => {
     options.signal?.throwIfAborted();
-    if (isErrorRecord(error)) throw error;
     throw fileError(kind, "truncated", name, `The download was cut short (${messageOf(error)}). Try again.`);
+  };
+  try {
+    if (!response.ok) throw statusError(response, kind, name);
+    checkSize(kind, name, size ?? 0);
+  } catch (error) {
+    discard(response);
+    throw error;
   }
+  // The browser fills a Blob faster by itself.
+  if (size && !options.onProgress) return abortable(response.blob(), options.signal).catch(cutShort);
+  return readInChunks(response, kind, name, options, cutShort);
 }
 
 export async function readResponse(
@@ -91,7 +114,8 @@ export async function readResponse(
   options: FetchOptions,
 ): Promise<LoadedFile> {
   const origin = originOf(response.url, kind);
-  if (!response.ok) throw statusError(response, kind, origin.name);
+  if (response.bodyUsed || response.body?.locked)
+    throw fileError(kind, "unreadable", origin.name, "Its Response has been read already. Pass a clone.");
   return { ...origin, blob: await readBody(response, kind, origin.name, options) };
 }
 
@@ -112,20 +136,21 @@ export async function download(
   const request = toRequest(source, kind);
   const origin = originOf(request.url, kind, request);
   const { name } = origin;
-  const { signal, onProgress } = options;
+  const { onProgress } = options;
+  const signal = options.signal ?? request.signal;
   // With "no-cache" the browser revalidates with conditional headers of its own, which need no preflight.
   const mode = kind === "model" && request.cache === "default" ? "no-cache" : request.cache;
   const [response, entry] = await Promise.all([
-    fetch(request, { signal: signal ?? request.signal, cache: mode }).catch(messageOf),
+    fetch(request, { signal, cache: mode }).catch(messageOf),
     openCacheEntry(request, options.cache),
   ]);
-  (signal ?? request.signal).throwIfAborted();
+  signal.throwIfAborted();
 
   const reached = typeof response !== "string";
   const stored =
     !reached || response.status >= 500 || entry?.matches(response) ? await entry?.read() : undefined;
   if (stored) {
-    if (reached) response.body?.cancel().catch(() => {});
+    if (reached) discard(response);
     onProgress?.({ stage: "download", loaded: stored.size, total: stored.size, name });
     return { ...origin, blob: stored, settle: async (good) => (good ? undefined : entry?.evict()) };
   }
@@ -134,7 +159,6 @@ export async function download(
     throw fileError(kind, "unreachable", name, `It cannot be fetched (${response}). ${advice}`);
   }
   if (GONE_OR_FORBIDDEN.includes(response.status)) await entry?.evict();
-  if (!response.ok) throw statusError(response, kind, name);
-  const blob = await readBody(response, kind, name, options);
+  const blob = await readBody(response, kind, name, { signal, onProgress });
   return { ...origin, blob, settle: async (good) => (good ? entry?.store(response, blob) : undefined) };
 }
