@@ -128,7 +128,9 @@ test("the stream rests while frame callbacks are held back, as in a hidden tab, 
   await loop.stop();
 });
 
-test("the loop ends when the caller stops the camera", async () => {
+test.for(["silent", "with sound"])("the loop ends when the caller stops the camera: %s", async (kind) => {
+  if (kind === "with sound")
+    camera.stream.addTrack(new AudioContext().createMediaStreamDestination().stream.getAudioTracks()[0]);
   const loop = watch(camera.stream);
   await loop.more();
   camera.stream.getVideoTracks()[0].stop();

@@ -1,8 +1,9 @@
-import { ImageLoadError, messageOf } from "../errors.js";
+import { ImageLoadError, messageOf, VisionError } from "../errors.js";
 import type { Frame, Frames } from "./frames.js";
 
 const HAVE_CURRENT_DATA = 2;
 const MAX_FAILED_COPIES = 30;
+const END_POLL_MS = 500;
 
 /** The picture that a video shows now. Frames that pass while nobody asks are never copied. */
 export class VideoFrames implements Frames {
@@ -17,6 +18,12 @@ export class VideoFrames implements Frames {
   private shownAt: number | undefined;
 
   constructor(video: HTMLVideoElement, wake: () => void) {
+    if (!video.requestVideoFrameCallback) {
+      throw new VisionError(
+        "platform-unsupported",
+        "Streaming a video needs Firefox 132 or later. Call `predict(video)` in a loop instead.",
+      );
+    }
     this.video = video;
     this.wake = wake;
     const { signal } = this.listening;
@@ -94,6 +101,7 @@ function unplayable(cause: string): ImageLoadError {
 /** Plays a stream in a video of its own. The stream's tracks stay the caller's. */
 export class MediaStreamFrames extends VideoFrames {
   private readonly stream: MediaStream;
+  private readonly poll: ReturnType<typeof setInterval>;
   private error: ImageLoadError | undefined;
 
   constructor(stream: MediaStream, wake: () => void) {
@@ -103,6 +111,8 @@ export class MediaStreamFrames extends VideoFrames {
       wake,
     );
     this.stream = stream;
+    // No event tells of a stopped video track while an audio track goes on.
+    this.poll = setInterval(wake, END_POLL_MS);
     this.video.play().catch((error) => {
       this.error = unplayable(messageOf(error));
       wake();
@@ -116,6 +126,7 @@ export class MediaStreamFrames extends VideoFrames {
 
   override close(): void {
     super.close();
+    clearInterval(this.poll);
     this.video.srcObject = null;
   }
 }
