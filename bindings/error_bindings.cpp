@@ -18,7 +18,7 @@ val describeFailure(const val& rethrow) {
   } catch (const Error& error) {
     return describe(static_cast<int>(error.kind), error.code, error.what());
   } catch (const std::bad_alloc&) {
-    return describe(-1, "out-of-memory", "WebAssembly ran out of memory. Use a smaller picture or model.");
+    return describe(-1, "out-of-memory", "");  // short, since there may be no room for a string
   } catch (const std::exception& error) {
     return describe(-1, "internal", error.what());
   }

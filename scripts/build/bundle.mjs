@@ -47,7 +47,8 @@ export async function bundle(glueFile) {
     outdir: join(root, "dist"),
     bundle: true,
     format: "esm",
-    target: "es2022",
+    // The oldest that docs/bundlers.md names.
+    target: ["chrome100", "firefox114", "safari16.4", "node20.16"],
     define: { ONNXRUNTIME: pinned("onnxruntime-web"), LITERT: pinned("@litertjs/core") },
     plugins: [sharedEntries, glue(glueFile)],
     logLevel: "warning",
@@ -72,6 +73,12 @@ export async function bundle(glueFile) {
         "onnxruntime-webgpu": "runtime/engines/onnxruntime-webgpu.ts",
       },
     }).then(writeWithImportHints),
+    build({
+      ...common,
+      platform: "node",
+      minify: true,
+      entryPoints: { "onnxruntime-node": "runtime/engines/onnxruntime-node.ts" },
+    }),
     build({ ...common, platform: "node", packages: "external", entryPoints: { cli: "cli/main.ts" } }),
   ]);
 }

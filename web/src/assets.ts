@@ -1,6 +1,6 @@
 // Where the package's own files and its dependencies' files are.
 import { ModelLoadError, messageOf } from "./errors.js";
-import { inNode, nodeModule } from "./platform.js";
+import { importAtRunTime, inNode, nodeModule, resolveInNode } from "./platform.js";
 import type { HostOptions } from "./types.js";
 
 export type AssetsUrl = HostOptions["assetsUrl"];
@@ -14,6 +14,11 @@ export function assetUrl(file: string, bundled: URL, assetsUrl: AssetsUrl): stri
   if (assetsUrl) return absoluteUrl(`${String(assetsUrl).replace(/\/$/, "")}/${file}`);
   // Before version 8, Vite's dev server moves our module to its cache and leaves the other files behind.
   return absoluteUrl(bundled).replace("/node_modules/.vite/deps/", "/node_modules/saccade-vision/dist/");
+}
+
+/** One of our files that only Node needs, spelled so that no bundler takes it for a file to ship. */
+export function ownFileInNode(file: string): string {
+  return new URL(`dist/${file}`, resolveInNode("saccade-vision/package.json")).href;
 }
 
 export interface Dependency {
@@ -44,6 +49,34 @@ export function assetError(url: string, problem: string): ModelLoadError {
     `${url}, which saccade-vision needs, ${problem}. Publish the files that your bundler emits, or set ` +
       "`assetsUrl` to a folder that holds them.",
   );
+}
+
+let imports = 0;
+
+/** A module runs once for each URL, and one that has failed to load stays failed. */
+export function neverImported(url: string): string {
+  return `${url}#${++imports}`;
+}
+
+function importAs<Module>(url: string, specifier: string): Promise<Module> {
+  return importAtRunTime<Module>(specifier).catch((error) => {
+    throw assetError(url, `cannot be imported (${messageOf(error)})`);
+  });
+}
+
+/** A new copy of a module, with a state of its own. */
+export function importAfresh<Module>(url: string): Promise<Module> {
+  return importAs(url, neverImported(url));
+}
+
+const retries = new Map<string, string>();
+
+/** Imports one of those files, once. After a failure it asks the server again. */
+export function importAsset<Module>(url: string): Promise<Module> {
+  return importAs<Module>(url, retries.get(url) ?? url).catch((error) => {
+    retries.set(url, neverImported(url));
+    throw error;
+  });
 }
 
 /** Fetches one of those files, and rejects where the server sends something else. */

@@ -66,6 +66,10 @@ export function isErrorRecord(error: unknown): error is ErrorRecord {
   return Object.hasOwn(CLASSES, (error as ErrorRecord | undefined)?.name ?? "");
 }
 
+export function toRecord({ name, code, message }: VisionError | ErrorRecord): ErrorRecord {
+  return { name: name as ErrorRecord["name"], code, message };
+}
+
 export function reviveError({ name, code, message }: ErrorRecord): VisionError {
   return new CLASSES[name](code, message);
 }
@@ -74,7 +78,37 @@ export function messageOf(error: unknown): string {
   return String((error as Error | undefined)?.message ?? error);
 }
 
+/** Whether this is how an engine, or JavaScript itself, says that an allocation has failed. */
+export function lacksMemory(thrown: unknown): boolean {
+  return /bad_alloc|out of memory|allocation failed|(failed to|could not|cannot) allocate/i.test(
+    messageOf(thrown),
+  );
+}
+
+export function outOfMemory(): InferenceError {
+  return new InferenceError(
+    "out-of-memory",
+    "WebAssembly ran out of memory. Use a smaller picture or model.",
+  );
+}
+
+/** For what was thrown by a trap, a failed allocation or a fault of ours. */
+export function fatalError(thrown: unknown): InferenceError {
+  if (lacksMemory(thrown)) return outOfMemory();
+  return new InferenceError(
+    "crashed",
+    `The call crashed (${messageOf(thrown)}). The next one starts afresh.`,
+  );
+}
+
+/** After such an error, a runtime's memory cannot be trusted, or is as large as it can get. */
+export function isFatal({ code }: ErrorRecord): boolean {
+  return code === "crashed" || code === "out-of-memory";
+}
+
 /** The same error, starting with the name of the file that it is about. */
 export function naming(name: string, error: unknown): unknown {
-  return isErrorRecord(error) ? reviveError({ ...error, message: `${name}: ${error.message}` }) : error;
+  return isErrorRecord(error)
+    ? reviveError({ ...toRecord(error), message: `${name}: ${error.message}` })
+    : error;
 }

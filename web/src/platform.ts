@@ -1,11 +1,34 @@
+import { VisionError } from "./errors.js";
+
 const nodeProcess = globalThis.process as (NodeJS.Process & { type?: string }) | undefined;
 
 /** Electron's pages have Node's modules, but are browsers. */
 export const inNode = typeof nodeProcess?.getBuiltinModule === "function" && nodeProcess.type !== "renderer";
 
+export const OLDEST_PLATFORMS = "Chrome 100, Firefox 114, Safari 16.4, or Node 20.16 or 22.3";
+
+/** Looks for the newest features that every task needs. The core's own compilation checks for SIMD. */
+export function requirePlatform(): void {
+  const oldNode =
+    nodeProcess?.versions?.node && !nodeProcess.getBuiltinModule && nodeProcess.type !== "renderer";
+  if (!oldNode && globalThis.WebAssembly?.Exception && "throwIfAborted" in AbortSignal.prototype) return;
+  throw new VisionError(
+    "platform-unsupported",
+    `This environment is too old, or has WebAssembly turned off. The least that works is ${OLDEST_PLATFORMS}.`,
+  );
+}
+
 /** Node's own modules, reached so that no bundler sees an import of them. @internal */
 export const nodeModule = ((id: string) =>
   nodeProcess?.getBuiltinModule(id)) as NodeJS.Process["getBuiltinModule"];
+
+/** The URL of a package's file, as Node finds it from here. */
+export function resolveInNode(specifier: string): string {
+  const path = nodeModule("module")
+    .createRequire(import.meta.url)
+    .resolve(specifier);
+  return nodeModule("url").pathToFileURL(path).href;
+}
 
 /** Imports a module that bundlers must leave alone. */
 export function importAtRunTime<Module>(specifier: string): Promise<Module> {

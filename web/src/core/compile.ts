@@ -1,5 +1,6 @@
 import { assetUrl, bytesOf, fetchWasm } from "../assets.js";
 import { ModelLoadError, messageOf } from "../errors.js";
+import { OLDEST_PLATFORMS } from "../platform.js";
 import type { HostOptions } from "../types.js";
 import type { CompiledCore } from "./instantiate.js";
 
@@ -30,7 +31,7 @@ async function compile(url: string): Promise<WebAssembly.Module> {
   } catch (cause) {
     throw new ModelLoadError(
       "asset-invalid",
-      `${url} cannot be compiled: ${messageOf(cause)}. The browser must have WebAssembly SIMD, a content security ` +
+      `${url} cannot be compiled: ${messageOf(cause)}. It needs at least ${OLDEST_PLATFORMS}, a content security ` +
         "policy must allow 'wasm-unsafe-eval', and `assetsUrl`, if set, must hold this version's files.",
       { cause },
     );

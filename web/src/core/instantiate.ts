@@ -1,5 +1,16 @@
 import createModule from "#glue";
-import { type ErrorRecord, isErrorRecord, messageOf } from "../errors.js";
+import {
+  type ErrorRecord,
+  fatalError,
+  InferenceError,
+  isErrorRecord,
+  lacksMemory,
+  ModelLoadError,
+  messageOf,
+  outOfMemory,
+  toRecord,
+  type VisionError,
+} from "../errors.js";
 import type { CoreModule, Handle } from "./types.js";
 
 export interface CompiledCore {
@@ -28,31 +39,54 @@ const KINDS = [
   "VisionError",
 ] as const;
 
-export async function instantiateCore({ module, shared }: CompiledCore): Promise<Core> {
+async function startModule({ module, shared }: CompiledCore): Promise<Omit<Core, "explain">> {
   const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: MAXIMUM_PAGES, shared });
   const core = await new Promise<CoreModule>((resolve, reject) => {
     createModule({
       wasmMemory: memory,
       printErr() {},
-      instantiateWasm: (imports, done) => WebAssembly.instantiate(module, imports).then(done, reject),
+      instantiateWasm: (imports, done) => WebAssembly.instantiate(module, imports).then(done).catch(reject),
     }).then(resolve, reject);
+  });
+  return Object.assign(core, { memory });
+}
+
+function startError(thrown: unknown): VisionError {
+  if (thrown instanceof RangeError || lacksMemory(thrown)) {
+    const message = `WebAssembly cannot start: ${messageOf(thrown)}. Dispose of the tasks that are not in use.`;
+    return new InferenceError("out-of-memory", message);
+  }
+  return new ModelLoadError(
+    "asset-invalid",
+    `The package's wasm file does not fit its script (${messageOf(thrown)}). \`assetsUrl\`, if set, must hold this ` +
+      "version's files.",
+  );
+}
+
+/** Rejects with one of our errors. */
+export async function instantiateCore(compiled: CompiledCore): Promise<Core> {
+  const core = await startModule(compiled).catch((thrown) => {
+    throw startError(thrown);
   });
   const emptyStack = core.stackSave();
 
   function explain(thrown: unknown): ErrorRecord {
-    if (isErrorRecord(thrown)) return { name: thrown.name, code: thrown.code, message: thrown.message };
+    if (isErrorRecord(thrown)) return toRecord(thrown);
     // An exception that leaves wasm skips the code that pops the stack.
     core.stackRestore(emptyStack);
-    if (!(thrown instanceof WebAssembly.Exception)) {
-      return { name: "InferenceError", code: "crashed", message: `The call crashed: ${messageOf(thrown)}` };
+    if (!(thrown instanceof WebAssembly.Exception)) return toRecord(fatalError(thrown));
+    try {
+      const { kind, code, message } = core.describeFailure(() => {
+        throw thrown;
+      });
+      if (code === "out-of-memory") return toRecord(outOfMemory());
+      return { name: KINDS[kind] ?? "InferenceError", code, message };
+    } catch (again) {
+      return toRecord(fatalError(again));
     }
-    const { kind, code, message } = core.describeFailure(() => {
-      throw thrown;
-    });
-    return { name: KINDS[kind] ?? "InferenceError", code, message };
   }
 
-  return Object.assign(core, { memory, explain });
+  return Object.assign(core, { explain });
 }
 
 /** Deletes a C++ object once `use` is done with it. */

@@ -1,6 +1,6 @@
-import { assetError, assetUrl } from "../assets.js";
-import { InferenceError, messageOf, type VisionError } from "../errors.js";
-import { importAtRunTime, inNode } from "../platform.js";
+import { assetError, assetUrl, importAsset } from "../assets.js";
+import { InferenceError, type VisionError } from "../errors.js";
+import { inNode } from "../platform.js";
 import type { HostOptions } from "../types.js";
 import type { Reply, Request } from "./protocol.js";
 import { startWorker } from "./start-worker.js";
@@ -20,13 +20,8 @@ export function runtimeUrl({ assetsUrl }: HostOptions): string {
   return assetUrl("runtime.js", new URL("./runtime.js", import.meta.url), assetsUrl);
 }
 
-export async function importRuntime(options: HostOptions): Promise<typeof import("../runtime/entry.js")> {
-  const url = runtimeUrl(options);
-  try {
-    return await importAtRunTime(url);
-  } catch (error) {
-    throw assetError(url, `cannot be imported (${messageOf(error)})`);
-  }
+export function importRuntime(options: HostOptions): Promise<typeof import("../runtime/entry.js")> {
+  return importAsset(runtimeUrl(options));
 }
 
 async function localChannel(options: HostOptions, listener: Listener): Promise<Channel> {

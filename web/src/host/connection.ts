@@ -1,5 +1,5 @@
 import { compileCore } from "../core/compile.js";
-import { reviveError, type VisionError } from "../errors.js";
+import { isFatal, reviveError, type VisionError } from "../errors.js";
 import type { HostOptions, Progress } from "../types.js";
 import { type Channel, openChannel, runtimeUrl } from "./channel.js";
 import type { Answer, Arguments, Method, Reply } from "./protocol.js";
@@ -14,13 +14,11 @@ export interface ConnectionOptions extends HostOptions {
   threads?: number;
 }
 
-interface Pending extends CallOptions {
+interface Pending {
+  progress(progress: Progress): void;
   resolve(value: never): void;
   reject(error: unknown): void;
 }
-
-// After these, the runtime's memory cannot be trusted, or is as large as it can get.
-const FATAL_CODES = ["crashed", "out-of-memory"];
 
 /** One runtime, from its start to its end. It takes one call at a time. */
 export class Connection {
@@ -52,18 +50,32 @@ export class Connection {
     await this.ready;
     if (this.failure) throw this.failure;
     const channel = await this.channel;
+    const { transfer, signal, onProgress } = options;
+    signal?.throwIfAborted();
     const abort = () => channel.send({ type: "abort" });
-    options.signal?.addEventListener("abort", abort);
-    try {
-      return await new Promise<never>((resolve, reject) => {
+    signal?.addEventListener("abort", abort);
+    // What `onProgress` throws ends the call as an abort does, and is its outcome.
+    const thrown: unknown[] = [];
+    const progress = (update: Progress) => {
+      try {
+        onProgress?.(update);
+      } catch (error) {
+        thrown.push(error);
+        abort();
+      }
+    };
+    const [outcome] = await Promise.allSettled([
+      new Promise<never>((resolve, reject) => {
         if (this.failure) throw this.failure;
-        this.pending = { ...options, resolve, reject };
-        channel.send({ type: "call", method, args }, options.transfer);
-      });
-    } finally {
-      this.pending = undefined;
-      options.signal?.removeEventListener("abort", abort);
-    }
+        this.pending = { progress, resolve, reject };
+        channel.send({ type: "call", method, args }, transfer);
+      }),
+    ]);
+    this.pending = undefined;
+    signal?.removeEventListener("abort", abort);
+    if (thrown.length > 0) throw thrown[0];
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
   }
 
   close(reason: VisionError): void {
@@ -74,9 +86,9 @@ export class Connection {
   }
 
   private receive(reply: Reply): void {
-    if (reply.type === "progress") this.pending?.onProgress?.(reply.progress);
+    if (reply.type === "progress") this.pending?.progress(reply.progress);
     else if (reply.type === "answer") this.pending?.resolve(reply.value as never);
-    else if (FATAL_CODES.includes(reply.error.code)) this.close(reviveError(reply.error));
+    else if (isFatal(reply.error)) this.close(reviveError(reply.error));
     else this.pending?.reject(reviveError(reply.error));
   }
 }

@@ -1,4 +1,5 @@
 import { VisionError } from "../errors.js";
+import { requirePlatform } from "../platform.js";
 import { abortable } from "./abort.js";
 import { type CallOptions, Connection, type ConnectionOptions } from "./connection.js";
 import type { Answer, Arguments, Method } from "./protocol.js";
@@ -14,6 +15,7 @@ export class Host {
 
   /** The runtime starts at once, so that it loads while the caller downloads something for it. */
   constructor(options: ConnectionOptions) {
+    requirePlatform();
     this.options = options;
     this.connection = new Connection(options);
   }

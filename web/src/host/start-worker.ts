@@ -7,7 +7,9 @@ const copies = new Map<string, string>();
 async function sameOriginUrl(url: string): Promise<string> {
   if (new URL(url).origin === location.origin) return url;
   if (!copies.has(url)) {
-    const script = new Blob([await (await fetchAsset(url)).blob()], { type: "text/javascript" });
+    const file = await (await fetchAsset(url)).blob();
+    if (file.type.startsWith("text/html")) throw assetError(url, "is an HTML page, not a script");
+    const script = new Blob([file], { type: "text/javascript" });
     copies.set(url, URL.createObjectURL(script));
   }
   return copies.get(url) as string;

@@ -1,5 +1,5 @@
 // Loads LiteRT.js's Emscripten glue, a classic script that exports its factory in CommonJS style.
-import { assetError } from "../assets.js";
+import { assetError, neverImported } from "../assets.js";
 import { messageOf } from "../errors.js";
 import { importAtRunTime, inNode, nodeModule } from "../platform.js";
 
@@ -25,15 +25,12 @@ function loadInPage(url: string): Promise<ModuleFactory> {
   }).finally(() => script.remove());
 }
 
-let imports = 0;
-
 /** A module worker has no `importScripts`. As a module, the glue can hand over its factory only through `module`. */
 async function loadInWorker(url: string): Promise<ModuleFactory> {
   const module = { exports: {} };
   Object.assign(globalThis, { module, exports: module.exports });
   try {
-    // A module runs once and a failed one stays failed, so each attempt imports one of its own.
-    await importAtRunTime(`${url}#${++imports}`);
+    await importAtRunTime(neverImported(url));
   } finally {
     Reflect.deleteProperty(globalThis, "module");
     Reflect.deleteProperty(globalThis, "exports");

@@ -2,40 +2,61 @@
 // for the wasm beside the glue, where bundlers do not leave it, and lets the runtime log to the console.
 import { assetError, bytesOf, fetchWasm } from "../assets.js";
 import type { BackendFiles } from "../backends.js";
-import { messageOf, ProviderNotAvailableError } from "../errors.js";
-import { inNode, nodeModule } from "../platform.js";
-import { loadGlue } from "./glue.js";
+import { fatalError, lacksMemory, messageOf } from "../errors.js";
+import { inNode, resolveInNode } from "../platform.js";
+import { loadGlue, type ModuleFactory } from "./glue.js";
+import { litertMissing } from "./missing.js";
 
 export const loader = {
   /** The URLs of the peer's files, by name. */
   files: {} as BackendFiles,
-  /** What the runtime has logged as errors. */
+  /** What the runtime has logged as errors, until its user takes them out. */
   errors: [] as string[],
+  /** Whether its memory was refused more room when it last asked. */
+  starved: false,
 };
-
-function notInstalled(detail: string): ProviderNotAvailableError {
-  const command = `npm install ${LITERT.name}@${LITERT.version}`;
-  return new ProviderNotAvailableError(
-    "litert-missing",
-    `TFLite models need LiteRT.js: run \`${command}\`.${detail}`,
-  );
-}
 
 function locate(file: string): string {
   if (!inNode) return loader.files[file] as string;
   try {
-    const path = nodeModule("module")
-      .createRequire(import.meta.url)
-      .resolve(`${LITERT.name}/wasm/${file}`);
-    return nodeModule("url").pathToFileURL(path).href;
+    return resolveInNode(`${LITERT.name}/wasm/${file}`);
   } catch {
-    throw notInstalled("");
+    throw litertMissing();
   }
 }
 
 function log(line: string): void {
   if (line.startsWith("ERROR")) loader.errors.push(line);
 }
+
+/** LiteRT.js does not check its allocations: without memory it aborts with no reason, or writes to address 0. */
+function watchGrowth({ exports }: WebAssembly.Instance): void {
+  const memory = Object.values(exports).find((value) => value instanceof WebAssembly.Memory);
+  Object.assign(memory as WebAssembly.Memory, {
+    grow(pages: number) {
+      loader.starved = true;
+      const before = WebAssembly.Memory.prototype.grow.call(memory, pages);
+      loader.starved = false;
+      return before;
+    },
+  });
+}
+
+function instantiate(factory: ModuleFactory, binary: BufferSource): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const instantiateWasm = (imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void) =>
+      WebAssembly.instantiate(binary, imports)
+        .then(({ instance }) => {
+          watchGrowth(instance);
+          done(instance);
+        })
+        .catch(reject);
+    factory({ instantiateWasm, print: log, printErr: log }).then(resolve, reject);
+  });
+}
+
+// An imported script is never freed, so a new instance comes from the factory that is there.
+let factory: ModuleFactory | undefined;
 
 /** LiteRT.js calls this with the name of the glue that suits the environment. */
 export async function createWasmLib<Library>(
@@ -44,11 +65,12 @@ export async function createWasmLib<Library>(
 ): Promise<Library> {
   const wasmUrl = locate(glueFile.replace(/js$/, "wasm"));
   const wasm = await fetchWasm(wasmUrl).catch((error) => {
-    throw notInstalled(` If it is installed: ${messageOf(error)}`);
+    throw litertMissing(` If it is installed: ${messageOf(error)}`);
   });
-  const [factory, wasmBinary] = await Promise.all([loadGlue(locate(glueFile)), bytesOf(wasm)]);
-  const module = await factory({ wasmBinary, print: log, printErr: log }).catch((error) => {
-    throw assetError(wasmUrl, `cannot start (${messageOf(error)})`);
+  const [glue, binary] = await Promise.all([factory ?? loadGlue(locate(glueFile)), bytesOf(wasm)]);
+  factory = glue;
+  const module = await instantiate(glue, binary).catch((error) => {
+    throw lacksMemory(error) ? fatalError(error) : assetError(wasmUrl, `cannot start (${messageOf(error)})`);
   });
   return new Library(module);
 }

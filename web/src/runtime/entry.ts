@@ -25,7 +25,7 @@ function announceLife(): void {
 function serveAsWorker(): void {
   const receive = serve((reply) => postMessage(reply, { transfer: [...new Set(buffersIn(reply))] }));
   self.onmessage = ({ data }: MessageEvent<Request | HelperJob>) => {
-    if (!("type" in data)) return runHelper(data, () => postMessage("ready"));
+    if (!("type" in data)) return runHelper(data, (ready) => postMessage(ready));
     if (data.type === "setup") announceLife();
     receive(data);
   };
@@ -33,7 +33,8 @@ function serveAsWorker(): void {
 
 if (inNode) {
   const { workerData, parentPort } = nodeModule("worker_threads");
-  if (workerData?.[WORKER_NAME]) runHelper(workerData[WORKER_NAME], () => parentPort?.postMessage("ready"));
+  if (workerData?.[WORKER_NAME])
+    runHelper(workerData[WORKER_NAME], (ready) => parentPort?.postMessage(ready));
 } else if (globalThis.self?.name === WORKER_NAME && !globalThis.document) {
   serveAsWorker();
 }

@@ -1,5 +1,6 @@
 import type { Core } from "../core/instantiate.js";
 import type { ModelFile } from "../core/types.js";
+import { lacksMemory, ModelLoadError, messageOf } from "../errors.js";
 import { addTfliteMetadata, type Sidecar } from "./tflite-metadata.js";
 
 /** A model, and the files that belong to it. */
@@ -18,7 +19,12 @@ export interface Needs {
 
 async function addFile(file: ModelFile, blob: Blob): Promise<Uint8Array> {
   const room = file.addFile(blob.size);
-  const bytes = new Uint8Array(await blob.arrayBuffer());
+  const buffer = await blob.arrayBuffer().catch((error) => {
+    if (lacksMemory(error)) throw error;
+    const advice = "A picked file must not be changed or moved while it is in use.";
+    throw new ModelLoadError("model-unreadable", `It cannot be read (${messageOf(error)}). ${advice}`);
+  });
+  const bytes = new Uint8Array(buffer);
   room.set(bytes);
   return bytes;
 }

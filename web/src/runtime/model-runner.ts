@@ -86,11 +86,12 @@ export class ModelRunner {
     const started = performance.now();
     for (const [index, { image, area }] of slots.entries()) pipeline.prepare(image, area, index);
     const prepared = performance.now();
-    try {
-      await this.run(options);
-    } catch (error) {
+    const done = await this.run(options).catch((error) => {
       if (this.session.provider !== "webgpu") throw error;
-      await this.leaveProvider(error);
+      this.dropProvider(error);
+    });
+    if (!done) {
+      await this.reopen();
       return this.infer(slots, options, speed);
     }
     const ran = performance.now();
@@ -148,13 +149,20 @@ export class ModelRunner {
     this.loaded = { file, pipeline, choice, session, spec: pipeline.spec() };
   }
 
-  private async run({ confThreshold }: DecodeOptions): Promise<void> {
+  /** Gives false if the engine has lost the model, as when another task's call has crashed it. */
+  private async run({ confThreshold }: DecodeOptions): Promise<boolean> {
     const { pipeline, choice } = this.loaded;
-    if (!choice.external) return pipeline.runBuiltin(confThreshold);
-    for (const [index, { dims, data }] of (await choice.external.run(pipeline.feeds())).entries()) {
+    if (!choice.external) {
+      pipeline.runBuiltin(confThreshold);
+      return true;
+    }
+    const outputs = await choice.external.run(pipeline.feeds());
+    if (!outputs) return false;
+    for (const [index, { dims, data }] of outputs.entries()) {
       pipeline.outputBuffer(index, dims).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
     }
     pipeline.acceptOutputs();
+    return true;
   }
 
   private dropProvider(error: unknown): void {
@@ -167,9 +175,8 @@ export class ModelRunner {
     throw new ProviderNotAvailableError("provider-unavailable", message);
   }
 
-  private async leaveProvider(error: unknown): Promise<void> {
+  private async reopen(): Promise<void> {
     const { file, pipeline, choice } = this.loaded;
-    this.dropProvider(error);
     await this.open();
     choice.external?.release().catch(() => {});
     pipeline.delete();

@@ -1,14 +1,9 @@
 import { type Core, instantiateCore } from "../core/instantiate.js";
-import { messageOf, VisionError } from "../errors.js";
+import { toRecord, VisionError } from "../errors.js";
 import type { Method, Reply, Request, Setup } from "../host/protocol.js";
 import type { Call, Context } from "./context.js";
 import { createServices, type Methods } from "./services.js";
 import { Threads } from "./threads.js";
-
-interface Running {
-  core: Core;
-  methods: Methods;
-}
 
 /** Lets messages in, which a loop of promises would not, and is not slowed in a hidden tab, as a timer is. */
 function nextTask(): Promise<void> {
@@ -25,7 +20,8 @@ function nextTask(): Promise<void> {
 /** Starts a runtime that answers through `reply`, and returns the function that takes its requests. */
 export function serve(reply: (reply: Reply) => void): (request: Request) => void {
   const cleanups: (() => unknown)[] = [];
-  let running: Promise<Running> | undefined;
+  let core: Core | undefined;
+  let running: Promise<Methods> | undefined;
   let current: Promise<void> | undefined;
   let aborted = false;
 
@@ -37,27 +33,21 @@ export function serve(reply: (reply: Reply) => void): (request: Request) => void
     },
   };
 
-  async function start(setup: Setup): Promise<Running> {
-    const core = await instantiateCore(setup.core);
+  async function start(setup: Setup): Promise<Methods> {
+    core = await instantiateCore(setup.core);
     const threads = new Threads(core, setup);
     cleanups.push(() => threads.stop());
     const context: Context = { core, threads, onClose: (cleanup) => cleanups.push(cleanup) };
-    return { core, methods: createServices(context) };
+    return createServices(context);
   }
 
   async function answer(method: Method, args: unknown): Promise<void> {
     aborted = false;
-    let core: Core | undefined;
     try {
-      const started = (await running) as Running;
-      core = started.core;
-      reply({ type: "answer", value: await started.methods[method](args as never, call) });
+      const methods = (await running) as Methods;
+      reply({ type: "answer", value: await methods[method](args as never, call) });
     } catch (thrown) {
-      const message = `WebAssembly cannot start: ${messageOf(thrown)}`;
-      reply({
-        type: "error",
-        error: core?.explain(thrown) ?? { name: "ModelLoadError", code: "out-of-memory", message },
-      });
+      reply({ type: "error", error: core?.explain(thrown) ?? toRecord(thrown as VisionError) });
     }
   }
 
@@ -65,7 +55,8 @@ export function serve(reply: (reply: Reply) => void): (request: Request) => void
     aborted = true;
     await Promise.allSettled([running, current]);
     await Promise.allSettled(cleanups.splice(0).map(async (cleanup) => cleanup()));
-    running = undefined;
+    // A disposed task that the app still holds must not hold the memory.
+    core = running = undefined;
   }
 
   return (request) => {

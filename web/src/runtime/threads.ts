@@ -15,12 +15,13 @@ interface Helper {
 interface HelperExports {
   _emscripten_stack_restore(pointer: number): void;
   saccade_serve(pool: number, index: number): void;
+  saccade_abandon(pool: number): void;
 }
 
 /** Runs on the helper itself, and returns only when the pool stops. */
 export async function runHelper(
   { module, memory, pool, index, stack }: HelperJob,
-  onReady: () => void,
+  report: (ready: boolean) => void,
 ): Promise<void> {
   const imports: WebAssembly.Imports = {};
   for (const { module: from, name, kind } of WebAssembly.Module.imports(module)) {
@@ -28,22 +29,30 @@ export async function runHelper(
     // Kernels call nothing in JavaScript but the clock.
     imports[from][name] = kind === "memory" ? memory : () => performance.now();
   }
-  const exports = (await WebAssembly.instantiate(module, imports)).exports as unknown as HelperExports;
+  const instance = await WebAssembly.instantiate(module, imports).catch(() => undefined);
+  report(Boolean(instance));
+  if (!instance) return;
+  const exports = instance.exports as unknown as HelperExports;
   exports._emscripten_stack_restore(stack);
-  onReady();
-  exports.saccade_serve(pool, index);
+  try {
+    exports.saccade_serve(pool, index);
+  } catch {
+    // The runtime waits for this thread's task, and takes no messages meanwhile.
+    exports.saccade_abandon(pool);
+  }
 }
 
 async function spawn(url: string, job: HelperJob, settle: (ready: boolean) => void): Promise<Helper> {
   if (inNode) {
     const { Worker } = nodeModule("worker_threads");
     const worker = new Worker(new URL(url), { workerData: { [WORKER_NAME]: job }, execArgv: [] });
-    worker.once("message", () => settle(true)).on("error", () => settle(false));
+    worker.once("message", settle);
+    for (const end of ["error", "exit"]) worker.on(end, () => settle(false));
     worker.unref();
     return worker;
   }
   const worker = await startWorker(url);
-  worker.onmessage = () => settle(true);
+  worker.onmessage = ({ data }) => settle(data);
   worker.onerror = (event) => {
     event.preventDefault();
     settle(false);
@@ -81,8 +90,9 @@ export class Threads {
   }
 
   stop(): void {
-    this.pool.stop();
     for (const helper of this.helpers.splice(0)) helper.then((worker) => worker.terminate()).catch(() => {});
+    // Last, because it may trap in a core that has crashed.
+    this.pool.stop();
   }
 
   private start(url: string, job: HelperJob): Promise<boolean> {

@@ -4,9 +4,10 @@ import type { ModelFile, Pipeline } from "../../core/types.js";
 import { ModelLoadError, ProviderNotAvailableError } from "../../errors.js";
 import type { EngineName, Provider } from "../../types.js";
 import type { Threads } from "../threads.js";
-import type { Engine, EngineJob } from "./engine.js";
+import type { EngineJob } from "./engine.js";
 import { openLitert } from "./litert.js";
 import { openOnnxruntime } from "./onnxruntime.js";
+import type { Engine } from "./shared-engine.js";
 
 export interface EngineWishes {
   engine: EngineName | "auto";
@@ -44,7 +45,12 @@ async function external(
   file.makeRunnable();
   const header = file.header();
   const engine = await open({ model: file.runnable(), header, threads: count });
-  pipeline.useExternal();
+  try {
+    pipeline.useExternal();
+  } catch (error) {
+    await engine.release();
+    throw error;
+  }
   return { name, threads: engine.threads, external: engine };
 }
 

@@ -1,67 +1,58 @@
-// Loads and starts onnxruntime-web, which happens once for each thread and build.
+// Loads and starts a copy of onnxruntime-web that is ours alone, whatever copy the app itself may use.
 import type * as Onnxruntime from "onnxruntime-web";
-import { assetError, bytesOf, fetchWasm } from "../../assets.js";
+import { assetError, bytesOf, fetchWasm, importAfresh, neverImported, ownFileInNode } from "../../assets.js";
 import type { BackendFiles } from "../../backends.js";
-import { messageOf } from "../../errors.js";
-import { importAtRunTime, inNode } from "../../platform.js";
+import { fatalError, lacksMemory, messageOf } from "../../errors.js";
+import { inNode, nodeModule, resolveInNode } from "../../platform.js";
 
 export type Ort = typeof Onnxruntime;
 
 const THREAD_START_TIMEOUT_MS = 15_000;
 
 /** onnxruntime starts with its first session. Any failure but that of its start shows that it runs. */
-async function start(ort: Ort, threads: number): Promise<void> {
-  ort.env.logLevel = "fatal";
-  ort.env.wasm.numThreads = threads;
-  ort.env.wasm.initTimeout = threads > 1 ? THREAD_START_TIMEOUT_MS : 0;
-  await ort.InferenceSession.create(new Uint8Array(1), {
-    executionProviders: ["wasm"],
-    logSeverityLevel: 4,
-  }).catch((error) => {
+async function start(ort: Ort): Promise<void> {
+  const options = { executionProviders: ["wasm"], logSeverityLevel: 4 } as const;
+  await ort.InferenceSession.create(new Uint8Array(1), options).catch((error) => {
     if (messageOf(error).includes("no available backend")) throw error;
   });
 }
 
-async function loadInNode(threads: number): Promise<Ort> {
-  const ort = await importAtRunTime<Ort>("onnxruntime-web");
-  // Its threads inherit Node's flags, and this one makes them crash the process.
-  const inheritsInputType = process.execArgv.some((flag) => flag.startsWith("--input-type"));
-  await start(ort, inheritsInputType ? 1 : threads);
-  return ort;
+/** It waits for ever for a thread that cannot start. Its own `initTimeout` leaves a timer that keeps Node alive. */
+async function withinTimeout(starting: Promise<void>): Promise<void> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(reject, THREAD_START_TIMEOUT_MS);
+  });
+  await Promise.race([starting, late]).finally(() => clearTimeout(timer));
 }
 
-async function loadInBrowser(
-  { api = "", glue = "", wasm = "" }: BackendFiles,
-  threads: number,
-): Promise<Ort> {
-  // A module whose start has failed stays failed, so each attempt imports one of its own.
-  const fresh = `#${++attempts}`;
-  const [ort, binary] = await Promise.all([
-    importAtRunTime<Ort>(api + fresh).catch((error) => {
-      throw assetError(api, `cannot be imported (${messageOf(error)})`);
-    }),
-    fetchWasm(wasm).then(bytesOf),
-  ]);
+let glueHasFailed = false;
+
+async function load({ api = "", glue = "", wasm = "" }: BackendFiles, threads: number): Promise<Ort> {
+  const [ort, binary] = await Promise.all([importAfresh<Ort>(api), fetchWasm(wasm).then(bytesOf)]);
+  ort.env.logLevel = "fatal";
+  ort.env.wasm.numThreads = threads;
   // Without both paths, its threads would import the app's own bundle.
-  ort.env.wasm.wasmPaths = { mjs: glue, wasm };
+  ort.env.wasm.wasmPaths = { mjs: glueHasFailed ? neverImported(glue) : glue, wasm };
   ort.env.wasm.wasmBinary = binary as ArrayBuffer;
   try {
-    await start(ort, threads);
+    await (threads > 1 ? withinTimeout(start(ort)) : start(ort));
     return ort;
   } catch (error) {
-    if (threads > 1) return loadInBrowser({ api, glue, wasm }, 1);
-    throw assetError(glue, `cannot start (${messageOf(error)})`);
+    glueHasFailed = true;
+    if (threads > 1) return load({ api, glue, wasm }, 1);
+    throw lacksMemory(error) ? fatalError(error) : assetError(glue, `cannot start (${messageOf(error)})`);
   } finally {
     ort.env.wasm.wasmBinary = undefined;
   }
 }
 
-let attempts = 0;
-const loaded = new Map<string | undefined, Promise<Ort>>();
-
 export function loadOnnxruntime(files: BackendFiles, threads: number): Promise<Ort> {
-  const ort = loaded.get(files.api) ?? (inNode ? loadInNode(threads) : loadInBrowser(files, threads));
-  loaded.set(files.api, ort);
-  ort.catch(() => loaded.delete(files.api));
-  return ort;
+  if (!inNode) return load(files, threads);
+  const [glue = "", wasm = ""] = ["mjs", "wasm"].map((type) =>
+    resolveInNode(`${ONNXRUNTIME.name}/ort-wasm-simd-threaded.${type}`),
+  );
+  // Its threads inherit Node's flags, and this one makes them crash the process.
+  const inheritsInputType = nodeModule("process").execArgv.some((flag) => flag.startsWith("--input-type"));
+  return load({ api: ownFileInNode("onnxruntime-node.js"), glue, wasm }, inheritsInputType ? 1 : threads);
 }

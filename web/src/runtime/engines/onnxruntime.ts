@@ -1,9 +1,11 @@
-import type { Tensor } from "onnxruntime-web";
+import type { InferenceSession, Tensor } from "onnxruntime-web";
 import type { Feed } from "../../core/types.js";
-import { InferenceError, ModelLoadError, messageOf } from "../../errors.js";
+import { fatalError, InferenceError, lacksMemory, ModelLoadError, messageOf } from "../../errors.js";
+import { abortable } from "../../host/abort.js";
 import type { Provider } from "../../types.js";
-import type { Engine, EngineJob, OutputTensor } from "./engine.js";
+import type { EngineInstance, EngineJob, LoadedModel, OutputTensor } from "./engine.js";
 import { loadOnnxruntime, type Ort } from "./onnxruntime-module.js";
+import { type Engine, openEngine } from "./shared-engine.js";
 
 // onnxruntime takes float16 as its bits.
 const ARRAYS = { float32: Float32Array, float16: Uint16Array, uint8: Uint8Array, int8: Int8Array };
@@ -18,53 +20,67 @@ function toTensor(ort: Ort, { type, dims, bytes }: Feed): Tensor {
   return new ort.Tensor(type as Tensor.Type, data, dims);
 }
 
-let turn: Promise<unknown> = Promise.resolve();
+const losses = new WeakMap<GPUDevice, AbortSignal>();
 
-/** The tasks on one thread share onnxruntime, whose WebGPU build cannot overlap calls. */
-function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
-  const result = turn.then(work);
-  turn = result.catch(() => {});
-  return result;
+/** Aborts when the device is lost. A run on such a device may never settle, or may give zeros. */
+function lossOf(device: GPUDevice): AbortSignal {
+  if (!losses.has(device)) {
+    const loss = new AbortController();
+    device.lost.then(({ message }) => loss.abort(new Error(`the GPU device was lost (${message})`)));
+    losses.set(device, loss.signal);
+  }
+  return losses.get(device) as AbortSignal;
 }
 
-/** A run on a lost device may never settle, or may give zeros. */
-async function watchDevice(ort: Ort): Promise<<Value>(run: Promise<Value>) => Promise<Value>> {
-  let loss: Error | undefined;
-  let interrupt: ((error: Error) => void) | undefined;
-  const device = (await ort.env.webgpu.device) as GPUDevice;
-  device.lost.then(({ message }) => {
-    loss = new Error(`the GPU device was lost (${message})`);
-    interrupt?.(loss);
-  });
-  return (run) =>
-    new Promise((resolve, reject) => {
-      if (loss) reject(loss);
-      interrupt = reject;
-      run.then(resolve, reject);
+class Onnxruntime implements EngineInstance {
+  readonly threads: number;
+  broken = false;
+  private readonly ort: Ort;
+  private readonly provider: Provider;
+
+  constructor(ort: Ort, provider: Provider) {
+    this.ort = ort;
+    this.provider = provider;
+    this.threads = ort.env.wasm.numThreads ?? 1;
+  }
+
+  async load({ model, header }: EngineJob): Promise<LoadedModel> {
+    const { ort, provider } = this;
+    const options: InferenceSession.SessionOptions = { executionProviders: [provider], logSeverityLevel: 4 };
+    const session = await this.watch(ort.InferenceSession.create(model, options), (cause) => {
+      return new ModelLoadError("model-invalid", `onnxruntime cannot load it: ${cause}`);
     });
+    const loss = provider === "webgpu" ? lossOf((await ort.env.webgpu.device) as GPUDevice) : undefined;
+    const failed = (cause: string) => {
+      this.broken ||= Boolean(loss?.aborted);
+      return new InferenceError("inference-failed", `onnxruntime failed: ${cause}`);
+    };
+    return {
+      run: async (feeds) => {
+        const inputs = Object.fromEntries(feeds.map((feed) => [feed.name, toTensor(ort, feed)]));
+        const outputs = await this.watch(abortable(session.run(inputs), loss), failed);
+        return header.outputs.map(({ name }) => outputs[name] as OutputTensor);
+      },
+      release: () => this.watch(session.release(), failed),
+    };
+  }
+
+  /** onnxruntime reports what it has unwound from as a plain Error. A trap can also be a TypeError in its glue. */
+  private watch<Value>(work: Promise<Value>, describe: (cause: string) => Error): Promise<Value> {
+    return work.catch((thrown) => {
+      const noRoomForOutputs = thrown instanceof RangeError && lacksMemory(thrown);
+      const crashed = thrown?.name !== "Error" && !noRoomForOutputs;
+      this.broken ||= crashed;
+      throw crashed || lacksMemory(thrown) ? fatalError(thrown) : describe(messageOf(thrown));
+    });
+  }
 }
 
-export async function openOnnxruntime(
-  { model, header, files = {}, threads }: EngineJob,
-  provider: Provider,
-): Promise<Engine> {
-  const ort = await loadOnnxruntime(files, threads);
-  const session = await inTurn(() =>
-    ort.InferenceSession.create(model, { executionProviders: [provider], logSeverityLevel: 4 }),
-  ).catch((cause) => {
-    throw new ModelLoadError("model-invalid", `onnxruntime cannot load it: ${messageOf(cause)}`);
-  });
-  const guard = provider === "webgpu" ? await watchDevice(ort) : <Value>(run: Value) => run;
-
-  return {
-    threads: ort.env.wasm.numThreads ?? 1,
-    async run(feeds) {
-      const inputs = Object.fromEntries(feeds.map((feed) => [feed.name, toTensor(ort, feed)]));
-      const outputs = await inTurn(() => guard(session.run(inputs))).catch((cause) => {
-        throw new InferenceError("inference-failed", `onnxruntime failed: ${messageOf(cause)}`);
-      });
-      return header.outputs.map(({ name }) => outputs[name] as OutputTensor);
-    },
-    release: () => inTurn(() => guard(session.release())),
-  };
+export function openOnnxruntime(job: EngineJob, provider: Provider): Promise<Engine> {
+  const { files = {}, threads } = job;
+  return openEngine(
+    files.api ?? "",
+    job,
+    async () => new Onnxruntime(await loadOnnxruntime(files, threads), provider),
+  );
 }
