@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { playwright } from "@vitest/browser-playwright";
 import { defineConfig } from "vitest/config";
 import { launchOptions } from "./tests/support/chromium.js";
-import { serveFolders } from "./tests/support/file-server.js";
+import { ISOLATION_HEADERS, serveFolders } from "./tests/support/file-server.js";
+import { stockFirefox } from "./tests/support/firefox.js";
 
 const root = import.meta.dirname;
 const folders = {
@@ -12,10 +13,16 @@ const folders = {
 // Vitest would rewrite the import() calls in these for its own page, which breaks them in a worker.
 const FETCHED_BY_URL =
   /^\/(dist\/(runtime|onnxruntime-|litert-engine)|node_modules\/(onnxruntime-web|@litertjs)\/)/;
-const serveTestFiles = serveFolders(folders);
-const serveUntouched = serveFolders({ "/": root });
-const serve = (request, ...rest) =>
-  (FETCHED_BY_URL.test(request.url) ? serveUntouched : serveTestFiles)(request, ...rest);
+
+function serveFiles(headers) {
+  const serveTestFiles = serveFolders(folders);
+  const serveUntouched = serveFolders({ "/": root });
+  const serve = (request, response, next) => {
+    response.setHeaders(new Map(Object.entries(headers)));
+    (FETCHED_BY_URL.test(request.url) ? serveUntouched : serveTestFiles)(request, response, next);
+  };
+  return { name: "files", enforce: "pre", configureServer: (server) => void server.middlewares.use(serve) };
+}
 
 const nodeOnly = ["**/*.node.test.js"];
 
@@ -29,27 +36,34 @@ function inNode(name, include, extra) {
   return { extends: true, test: { ...test, ...extra } };
 }
 
-async function inChromium(name, include, placement) {
-  const browser = {
-    enabled: true,
-    headless: true,
-    screenshotFailures: false,
-    provider: playwright({ launchOptions: await launchOptions() }),
-    instances: [{ browser: "chromium", name }],
-  };
-  const files = {
-    name: "files",
-    configureServer: (server) => void server.middlewares.use(serve),
-  };
+const chromium = async (args) => ({
+  browser: "chromium",
+  provider: playwright({ launchOptions: await launchOptions(args) }),
+});
+const firefox = { browser: "firefox", provider: stockFirefox() };
+
+/** `headers` go with every answer of its server. */
+function inBrowser(name, include, { browser, provider }, placement, headers = {}) {
   const test = {
     name: `${name}-browser`,
     include,
     exclude: nodeOnly,
-    browser,
+    browser: {
+      enabled: true,
+      headless: true,
+      screenshotFailures: false,
+      provider,
+      instances: [{ browser, name }],
+    },
     provide: { folders, placement },
   };
-  return { extends: true, plugins: [files], test };
+  return { extends: true, plugins: [serveFiles(headers)], test };
 }
+
+const everyCase = ["tests/{suites,browser}/**/*.test.js"];
+const runtimeCases = ["tests/runtime/*.test.js"];
+// They let a test collect garbage, and ask at once how much memory the page and its workers hold.
+const MEASURING = ["--js-flags=--expose-gc", "--enable-blink-features=ForceEagerMeasureMemory"];
 
 // Every project tests the built package in dist/, by its public name.
 export default defineConfig({
@@ -59,14 +73,19 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 600_000,
     fileParallelism: false,
+    provide: { long: Boolean(process.env.SACCADE_LONG) },
     projects: [
       inNode("node", ["tests/{suites,node}/**/*.test.js"]),
-      await inChromium("worker", ["tests/{suites,browser}/**/*.test.js"], { worker: true }),
-      await inChromium("main-thread", ["tests/{suites,browser}/**/*.test.js"], { worker: false }),
+      inBrowser("worker", everyCase, await chromium(), { worker: true }),
+      inBrowser("main-thread", everyCase, await chromium(), { worker: false }),
+      inBrowser("firefox", everyCase, firefox, { worker: true }),
+      inNode("runtime-node", runtimeCases, { execArgv: ["--expose-gc"] }),
+      inBrowser("runtime-chromium", runtimeCases, await chromium(MEASURING), {}, ISOLATION_HEADERS),
+      inBrowser("runtime-firefox", runtimeCases, firefox, {}, ISOLATION_HEADERS),
       inNode("pages", ["tests/pages/*.test.js"]),
       inNode("package", ["tests/package/*.test.js"]),
       inNode("reference-node", ["tests/reference/*.test.js"]),
-      await inChromium("reference-chromium", ["tests/reference/*.test.js"], {}),
+      inBrowser("reference-chromium", ["tests/reference/*.test.js"], await chromium(), {}),
     ],
   },
 });

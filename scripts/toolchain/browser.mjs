@@ -3,17 +3,22 @@ import { delimiter, join } from "node:path";
 import { debianPackages, hasApt } from "./debian.mjs";
 import { run, toolchain, which } from "./shell.mjs";
 
-async function debianChromium() {
-  const prefix = await debianPackages("chromium", ["chromium", "chromium-common"]);
+/** Unpacks a browser, and lets child processes find its libraries. Returns its `usr/lib`. */
+async function debianBrowser(name, packages) {
+  const prefix = await debianPackages(name, packages);
   const lib = join(prefix, "usr/lib");
-  const multiarch = readdirSync(lib).filter((name) => name.includes("-linux-"));
-  const folders = multiarch.flatMap((name) => [
-    join(lib, name),
-    join(lib, name, "pulseaudio"),
-    join(prefix, "lib", name),
+  const multiarch = readdirSync(lib).filter((folder) => folder.includes("-linux-"));
+  const folders = multiarch.flatMap((folder) => [
+    join(lib, folder),
+    join(lib, folder, "pulseaudio"),
+    join(prefix, "lib", folder),
   ]);
   process.env.LD_LIBRARY_PATH = [...folders, process.env.LD_LIBRARY_PATH].filter(Boolean).join(delimiter);
-  return join(lib, "chromium/chromium");
+  return lib;
+}
+
+async function debianChromium() {
+  return join(await debianBrowser("chromium", ["chromium", "chromium-common"]), "chromium/chromium");
 }
 
 async function playwrightChromium() {
@@ -28,4 +33,15 @@ export async function ensureChromium() {
     which("chromium", "chromium-browser", "google-chrome") ??
     (await (hasApt ? debianChromium() : playwrightChromium()));
   return process.env.SACCADE_CHROMIUM;
+}
+
+async function debianFirefox() {
+  if (!hasApt) throw new Error("Install Firefox, and set SACCADE_FIREFOX to its program.");
+  return join(await debianBrowser("firefox", ["firefox-esr"]), "firefox-esr/firefox-esr");
+}
+
+/** The same for `SACCADE_FIREFOX`. Any stock Firefox will do. */
+export async function ensureFirefox() {
+  process.env.SACCADE_FIREFOX ??= which("firefox-esr", "firefox") ?? (await debianFirefox());
+  return process.env.SACCADE_FIREFOX;
 }

@@ -1,5 +1,7 @@
-// Builds TFLite files of one operator.
+// Builds TFLite files of one or two operators.
+
 import { strToU8, zipSync } from "fflate";
+import { TINY_SIZE, tinyHead } from "./tiny-models.js";
 
 const scalars = (Elements, values) => ({
   vector: new Uint8Array(Elements.from(values).buffer),
@@ -70,16 +72,46 @@ function oneOperator(
     [ints([operand.length]), TYPES.int32, 1, text("operand")],
     tensor("out", outputShape, output),
   ];
-  const graph = [tables(tensors), ints([0]), ints([2]), tables([[0, ints([0, 1]), ints([2])]])];
-  const buffers = [[], [scalars(Uint8Array, ints(operand).vector)]];
+  return modelOf(tensors, [{ code, custom, inputs: [0, 1], output: 2 }], [ints(operand)]);
+}
+
+/** Tensor 0 is the input, and the last operator gives the output. `constants` fill the buffers from 1 up. */
+function modelOf(tensors, operators, constants) {
+  const steps = operators.map(({ inputs, output }, index) => [index, ints(inputs), ints([output])]);
+  const graph = [tables(tensors), ints([0]), ints([operators.at(-1).output]), tables(steps)];
   return flatBuffer([
     3,
-    tables([[code, custom && text(custom), 1, code]]),
+    tables(operators.map(({ code, custom }) => [code, custom && text(custom), 1, code])),
     tables([graph]),
     undefined,
-    tables(buffers),
+    tables([[], ...constants.map(({ vector }) => [scalars(Uint8Array, vector)])]),
   ]);
 }
+
+/** A detector that gives tinyHead() times its picture's brightness, so exactly that head for a white one. */
+export function tinyTfliteDetector() {
+  const head = tinyHead();
+  const shape = [1, 6, head.length / 6];
+  const tensors = [
+    [ints([1, TINY_SIZE, TINY_SIZE, 3]), TYPES.float32, 0, text("in")],
+    [ints([3]), TYPES.int32, 1, text("axes")],
+    [ints([1]), TYPES.float32, 0, text("brightness")],
+    [ints(shape), TYPES.float32, 2, text("head")],
+    [ints(shape), TYPES.float32, 0, text("out")],
+  ];
+  const operators = [
+    { code: 40, inputs: [0, 1], output: 2 },
+    { code: 18, inputs: [3, 2], output: 4 },
+  ];
+  return modelOf(tensors, operators, [ints([1, 2, 3]), scalars(Float32Array, head)]);
+}
+
+export const DETECTOR_SIDECAR = {
+  author: "Ultralytics",
+  task: "detect",
+  stride: 32,
+  names: { 0: "cat", 1: "dog" },
+};
 
 /** A classifier whose three logits are the means of its input's colours. */
 export const colourMeans = (types) => oneOperator({ code: 40 }, [1, 8, 8, 3], [1, 2], [1, 3], types);
