@@ -32,7 +32,7 @@ endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/engine/kernels/*.cpp)
-file(GLOB pixel_sources CONFIGURE_DEPENDS src/image/*.cpp src/tiling/lfm2_patches.cpp)
+file(GLOB_RECURSE pixel_sources CONFIGURE_DEPENDS src/image/*.cpp src/tiling/lfm2_patches.cpp)
 set(pool_source ${PROJECT_SOURCE_DIR}/src/engine/thread_pool.cpp)
 list(REMOVE_ITEM core_sources ${kernel_sources} ${pool_source})
 set_source_files_properties(${kernel_sources} ${pixel_sources} PROPERTIES COMPILE_OPTIONS "${hot_path_options}")

@@ -6,6 +6,7 @@
 namespace saccade::limits {
 
 constexpr int64_t kImagePixels = 150'000'000;
+constexpr int64_t kImageSide = 1'000'000;
 constexpr int64_t kModelBytes = int64_t{1} << 30;
 constexpr int64_t kGraphNodes = 200'000;
 constexpr int kNesting = 32;

@@ -85,6 +85,12 @@ void ThreadPool::stop() {
   ring(alarm_);
 }
 
+void ThreadPool::abandon() {
+  store(abandoned_, true);
+  add(done_, 1);  // so that a caller on its way to sleep does not
+  wakeSleepers(done_);
+}
+
 void ThreadPool::run(int count, int threads, Task task, const void* context) {
   if (count <= 1 || threads <= 1) {
     for (int index = 0; index < count; ++index) task(context, index, 0);
@@ -99,18 +105,20 @@ void ThreadPool::run(int count, int threads, Task task, const void* context) {
   if (load(sleepers_) > 0) ring(alarm_);
   while (work(0)) {
   }
-  for (uint32_t spins = 0, done = 0; (done = load(done_)) != end; ++spins) {
+  for (uint32_t spins = 0, done = 0; (done = load(done_)) != end && !load(abandoned_); ++spins) {
     if (spins < kSpinsBeforeSleep || !callerMayBlock_) continue;
     store(callerIsBlocked_, true);
     sleepWhileEqual(done_, done);
     store(callerIsBlocked_, false);
   }
+  if (load(abandoned_)) __builtin_trap();
 }
 
 #else
 
 void ThreadPool::serve(int /*index*/) {}
 void ThreadPool::stop() {}
+void ThreadPool::abandon() {}
 
 void ThreadPool::run(int count, int /*threads*/, Task task, const void* context) {
   for (int index = 0; index < count; ++index) task(context, index, 0);

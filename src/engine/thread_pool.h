@@ -17,6 +17,8 @@ class ThreadPool {
   // Works as helper `index`, from 1 to kMaxThreads - 1, until stop(). Sleeps while there is no work.
   void serve(int index);
   void stop();
+  // A helper calls this after it has trapped. Its task will never be done, so run() then traps too.
+  void abandon();
 
   // The caller then gives up its core to a helper that was descheduled in the middle of a task.
   void letCallerBlock() { callerMayBlock_ = true; }
@@ -39,6 +41,7 @@ class ThreadPool {
   alignas(64) uint32_t done_ = 0;
   bool callerMayBlock_ = false;
   bool callerIsBlocked_ = false;
+  bool abandoned_ = false;
   alignas(64) uint32_t alarm_ = 0;  // changes to wake the sleepers
   int sleepers_ = 0;
   bool stopped_ = false;
