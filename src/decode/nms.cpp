@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "decode/box_index.h"
+
 namespace saccade {
 namespace {
 
@@ -38,36 +40,92 @@ float probiou(const Gaussian& p, const Gaussian& q) {
   return 1 - std::sqrt(1 - std::exp(-std::clamp(apart + unlike, kEpsilon, 100.0F)) + kEpsilon);
 }
 
-// Links each box to the one before it in its class, so that a box meets only its own class.
-class ClassChains {
- public:
-  explicit ClassChains(bool agnostic) : agnostic_(agnostic) {}
-
-  // The latest box of this class; -1 if there is none.
-  int32_t& latest(int32_t classId) {
-    const size_t chain = agnostic_ ? 0 : static_cast<uint32_t>(classId) % kChains;
-    return latest_[chain];
-  }
-  [[nodiscard]] int32_t before(int32_t box) const { return before_[box]; }
-  void add(int32_t classId) {
-    before_.push_back(latest(classId));
-    latest(classId) = static_cast<int32_t>(before_.size()) - 1;
-  }
-  // Classes whose ids are kChains apart share a chain.
-  [[nodiscard]] bool compete(const Candidate& a, const Candidate& b) const {
-    return agnostic_ || a.classId == b.classId;
-  }
-
- private:
-  static constexpr size_t kChains = 256;
-
-  bool agnostic_;
-  std::vector<int32_t> latest_ = std::vector<int32_t>(kChains, -1);
-  std::vector<int32_t> before_;
-};
-
+// Where the rule compares a candidate: see NmsRule::classOffset.
 float offsetOf(const Candidate& candidate, const NmsRule& rule) {
   return rule.agnostic ? 0 : static_cast<float>(candidate.classId) * rule.classOffset;
+}
+
+// Each kind of box says where it lies, where those that it may suppress lie, and whether it does. Both kinds
+// widen that area by 1%, for rounding.
+struct Upright {
+  static constexpr bool kSuppressesWhenDropped = false;
+
+  Upright(const Candidate& candidate, const NmsRule& rule) : threshold(rule.iouThreshold) {
+    const float offset = offsetOf(candidate, rule);
+    const auto [x1, y1, x2, y2] = candidate.box;
+    extent = {x1 + offset, y1 + offset, x2 + offset, y2 + offset};
+  }
+
+  // An IoU above the threshold takes more than that share of this box's width, and of its height.
+  [[nodiscard]] Box range() const {
+    const float x = 0.99F * threshold * (extent.x2 - extent.x1);
+    const float y = 0.99F * threshold * (extent.y2 - extent.y1);
+    return {extent.x1 + x, extent.y1 + y, extent.x2 - x, extent.y2 - y};
+  }
+
+  [[nodiscard]] bool suppresses(const Upright& other) const { return iou(extent, other.extent) > threshold; }
+
+  Box extent;
+  float threshold;
+};
+
+struct Rotated {
+  static constexpr bool kSuppressesWhenDropped = true;
+
+  // The Bhattacharyya distance is at least the centres' squared distance over four times the summed
+  // variances, which bounds how far apart two boxes can be.
+  Rotated(const Candidate& candidate, const NmsRule& rule)
+      : shape(candidate.rotated()), threshold(rule.iouThreshold) {
+    shape.x += offsetOf(candidate, rule);
+    shape.y += offsetOf(candidate, rule);
+    const float miss = 1 - threshold;
+    squaredReach = std::fmin(4.04F * (0.001F - std::log(1 - miss * miss)) * (shape.a + shape.b), INFINITY);
+    const float reach = std::sqrt(squaredReach);
+    extent = {shape.x - reach, shape.y - reach, shape.x + reach, shape.y + reach};
+  }
+
+  [[nodiscard]] Box range() const { return extent; }
+
+  [[nodiscard]] bool suppresses(const Rotated& other) const {
+    const float dx = shape.x - other.shape.x;
+    const float dy = shape.y - other.shape.y;
+    return dx * dx + dy * dy <= squaredReach + other.squaredReach && probiou(shape, other.shape) >= threshold;
+  }
+
+  Gaussian shape;
+  float threshold;
+  float squaredReach;
+  Box extent;
+};
+
+// Takes the candidates in growing batches, so that those after the limit cost nothing.
+template <class Kind>
+void suppressAs(std::vector<Candidate>& candidates, const NmsRule& rule) {
+  constexpr size_t kFirstBatch = 512;
+  std::vector<Kind> shapes;
+  std::vector<bool> dropped(candidates.size());
+  std::vector<Candidate> kept;
+  while (shapes.size() < candidates.size() && kept.size() < rule.limit) {
+    const size_t first = shapes.size();
+    std::vector<Box> extents;
+    for (size_t i = first; i < std::min(std::max(4 * first, kFirstBatch), candidates.size()); ++i)
+      extents.push_back(shapes.emplace_back(candidates[i], rule).extent);
+    BoxIndex undecided(extents);
+    for (size_t i = 0; i < shapes.size() && kept.size() < rule.limit; ++i) {
+      if (i >= first && !dropped[i]) {
+        undecided.remove(i - first);
+        kept.push_back(candidates[i]);
+      }
+      if (dropped[i] && !Kind::kSuppressesWhenDropped) continue;
+      for (const uint32_t id : undecided.touching(shapes[i].range())) {
+        const bool compete = rule.agnostic || candidates[i].classId == candidates[first + id].classId;
+        if (!compete || !shapes[i].suppresses(shapes[first + id])) continue;
+        undecided.remove(id);
+        dropped[first + id] = true;
+      }
+    }
+  }
+  candidates = std::move(kept);
 }
 
 }  // namespace
@@ -97,54 +155,11 @@ void keepBest(std::vector<Candidate>& candidates, size_t limit) {
 }
 
 void suppress(std::vector<Candidate>& candidates, const NmsRule& rule) {
-  ClassChains chains(rule.agnostic);
-  std::vector<Box> kept;
-  for (size_t i = 0; i < candidates.size() && kept.size() < rule.limit; ++i) {
-    const Candidate candidate = candidates[i];
-    const float offset = offsetOf(candidate, rule);
-    const Box box{candidate.box.x1 + offset, candidate.box.y1 + offset, candidate.box.x2 + offset,
-                  candidate.box.y2 + offset};
-    int32_t rival = chains.latest(candidate.classId);
-    for (; rival >= 0; rival = chains.before(rival)) {
-      const Box& other = kept[rival];
-      // One branch turns away nearly every pair.
-      if ((box.x1 >= other.x2) | (other.x1 >= box.x2) | (box.y1 >= other.y2) | (other.y1 >= box.y2)) continue;
-      if (chains.compete(candidate, candidates[rival]) && iou(other, box) > rule.iouThreshold) break;
-    }
-    if (rival >= 0) continue;
-    candidates[kept.size()] = candidate;
-    kept.push_back(box);
-    chains.add(candidate.classId);
-  }
-  candidates.resize(kept.size());
+  suppressAs<Upright>(candidates, rule);
 }
 
 void suppressRotated(std::vector<Candidate>& candidates, const NmsRule& rule) {
-  // The Bhattacharyya distance is at least the centres' squared distance over four times the summed
-  // variances, so most pairs are turned away without a logarithm. The 1% is for rounding.
-  const float miss = 1 - rule.iouThreshold;
-  const float reach = 4.04F * (0.001F - std::log(1 - miss * miss));
-  ClassChains chains(rule.agnostic);
-  std::vector<Gaussian> seen;
-  std::vector<Candidate> kept;
-  for (size_t i = 0; i < candidates.size() && kept.size() < rule.limit; ++i) {
-    const Candidate& candidate = candidates[i];
-    Gaussian box(candidate.rotated());
-    box.x += offsetOf(candidate, rule);
-    box.y += offsetOf(candidate, rule);
-    int32_t rival = chains.latest(candidate.classId);
-    for (; rival >= 0; rival = chains.before(rival)) {
-      const Gaussian& other = seen[rival];
-      const float dx = box.x - other.x;
-      const float dy = box.y - other.y;
-      if (dx * dx + dy * dy > reach * (box.a + box.b + other.a + other.b)) continue;
-      if (chains.compete(candidate, candidates[rival]) && probiou(other, box) >= rule.iouThreshold) break;
-    }
-    if (rival < 0) kept.push_back(candidate);
-    seen.push_back(box);
-    chains.add(candidate.classId);
-  }
-  candidates = std::move(kept);
+  suppressAs<Rotated>(candidates, rule);
 }
 
 }  // namespace saccade

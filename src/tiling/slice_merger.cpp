@@ -4,9 +4,10 @@
 #include "tiling/slice_merger.h"
 
 #include <algorithm>
-#include <cmath>
+#include <functional>
 #include <numeric>
 
+#include "decode/box_index.h"
 #include "decode/nms.h"
 #include "tiling/slice_shapes.h"
 
@@ -45,35 +46,18 @@ std::vector<uint32_t> orderByFalling(const std::vector<double>& keys) {
   return order;
 }
 
-// Every two boxes that overlap. A grid of about one cell per box keeps the time near linear.
-std::vector<Pair> overlappingPairs(const std::vector<Box>& boxes, Size image) {
-  const double cell =
-      std::sqrt(static_cast<double>(image.width) * image.height / static_cast<double>(boxes.size() + 1));
-  const auto indexOf = [&](float at, int length) {
-    return static_cast<size_t>(std::fmin(std::fmax(at, 0), length) / cell);
-  };
-  const auto columnOf = [&](float x) { return indexOf(x, image.width); };
-  const auto rowOf = [&](float y) { return indexOf(y, image.height); };
-  const size_t columns = columnOf(INFINITY) + 1;
-  std::vector<std::vector<uint32_t>> cells(columns * (rowOf(INFINITY) + 1));
-  std::vector<Pair> pairs;
-  for (uint32_t index = 0; index < boxes.size(); ++index) {
-    const Box box = boxes[index];
-    for (size_t row = rowOf(box.y1); row <= rowOf(box.y2); ++row) {
-      for (size_t column = columnOf(box.x1); column <= columnOf(box.x2); ++column) {
-        std::vector<uint32_t>& earlier = cells[row * columns + column];
-        for (const uint32_t other : earlier) {
-          const float left = std::max(box.x1, boxes[other].x1), top = std::max(box.y1, boxes[other].y1);
-          const bool overlap =
-              left <= std::min(box.x2, boxes[other].x2) && top <= std::min(box.y2, boxes[other].y2);
-          // A pair counts only in the cell where its overlap begins.
-          if (overlap && columnOf(left) == column && rowOf(top) == row) pairs.emplace_back(other, index);
-        }
-        earlier.push_back(index);
-      }
-    }
+// Calls `meet(earlier, later)` for every two boxes that touch, in the order of the later one.
+void forEachTouchingPair(const std::vector<Box>& boxes, const std::function<void(uint32_t, uint32_t)>& meet) {
+  BoxIndex index(boxes);
+  std::vector<uint32_t> earlier;
+  for (uint32_t later = 0; later < boxes.size(); ++later) {
+    earlier = index.touching(boxes[later]);
+    std::erase_if(earlier, [=](uint32_t other) { return other >= later; });
+    // The index's own order differs between standard libraries.
+    std::make_heap(earlier.begin(), earlier.end());
+    std::sort_heap(earlier.begin(), earlier.end());
+    for (const uint32_t other : earlier) meet(other, later);
   }
-  return pairs;
 }
 
 float marginOf(Box view) { return kEdgeMargin * std::max(view.x2 - view.x1, view.y2 - view.y1); }
@@ -116,7 +100,7 @@ bool shareView(const Group& a, const Group& b, const std::vector<SlicePiece>& pi
 }
 
 // Joins the surest pairs first, and never two things that one view told apart.
-std::vector<Group> groupPieces(const std::vector<SlicePiece>& pieces, Size image, bool agnostic) {
+std::vector<Group> groupPieces(const std::vector<SlicePiece>& pieces, bool agnostic) {
   std::vector<Box> boxes;
   std::vector<Group> groups;
   std::vector<uint32_t> groupOf;
@@ -127,13 +111,16 @@ std::vector<Group> groupPieces(const std::vector<SlicePiece>& pieces, Size image
     groups.push_back({index});
     groupOf.push_back(index);
   }
-  const std::vector<Pair> pairs = overlappingPairs(boxes, image);
+  std::vector<Pair> pairs;
   std::vector<double> kinships;
-  kinships.reserve(pairs.size());
-  for (const auto& [a, b] : pairs) kinships.push_back(kinship(pieces[a], pieces[b], agnostic));
+  forEachTouchingPair(boxes, [&](uint32_t a, uint32_t b) {
+    const double value = kinship(pieces[a], pieces[b], agnostic);
+    if (value == 0) return;
+    pairs.emplace_back(a, b);
+    kinships.push_back(value);
+  });
 
   for (const uint32_t pair : orderByFalling(kinships)) {
-    if (kinships[pair] == 0) break;
     const uint32_t target = groupOf[pairs[pair].first];
     Group& into = groups[target];
     Group& from = groups[groupOf[pairs[pair].second]];
@@ -196,7 +183,7 @@ std::vector<Detection> SliceMerger::merge(bool agnostic, size_t limit) const {
   std::vector<SlicePiece> objects;
   std::vector<Box> boxes;
   std::vector<double> confidences;
-  const std::vector<Group> groups = groupPieces(pieces_, image_, agnostic);
+  const std::vector<Group> groups = groupPieces(pieces_, agnostic);
   for (const Group& group : groups) {
     const Detection& found = objects.emplace_back(combine(group, pieces_)).found;
     boxes.push_back(found.box);
@@ -204,18 +191,18 @@ std::vector<Detection> SliceMerger::merge(bool agnostic, size_t limit) const {
   }
 
   std::vector<bool> absorbed(objects.size());
-  for (auto [small, large] : overlappingPairs(boxes, image_)) {
-    if (!agnostic && objects[small].found.classId != objects[large].found.classId) continue;
+  forEachTouchingPair(boxes, [&](uint32_t small, uint32_t large) {
+    if (!agnostic && objects[small].found.classId != objects[large].found.classId) return;
     if (sizeOf(objects[small]) > sizeOf(objects[large])) std::swap(small, large);
     const double size = sizeOf(objects[small]);
     const double shared =
         area(intersection(polygonOf(objects[small].found), polygonOf(objects[large].found)));
     const bool cut = objects[small].cut;
-    if (shared <= (cut ? kFragmentInside : kRepeatInside) * size) continue;
+    if (shared <= (cut ? kFragmentInside : kRepeatInside) * size) return;
     const uint32_t weaker = cut || confidences[small] < confidences[large] ? small : large;
     const bool toldApart = confidences[weaker] > kSure && shareView(groups[small], groups[large], pieces_);
     if (!toldApart && sizeOf(objects[weaker]) < 2 * size) absorbed[weaker] = true;
-  }
+  });
 
   std::vector<Detection> merged;
   for (const uint32_t index : orderByFalling(confidences)) {

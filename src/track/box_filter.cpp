@@ -78,6 +78,14 @@ double BoxFilter::surprise(Box seen) const {
   return sum;
 }
 
+Box BoxFilter::centresWithin(double surprise) const {
+  const auto edge = [&](size_t i, double direction) {
+    return static_cast<float>(
+        axes_[i].value + direction * std::sqrt(surprise * (axes_[i].valueVariance + measurementVariance(i))));
+  };
+  return {edge(0, -1), edge(1, -1), edge(0, 1), edge(1, 1)};
+}
+
 double BoxFilter::vagueness() const {
   double ratio = 1;
   for (size_t i = 0; i < axes_.size(); ++i) ratio *= 1 + axes_[i].valueVariance / measurementVariance(i);

@@ -18,6 +18,8 @@ class BoxFilter {
   [[nodiscard]] Box box() const;
   // The squared Mahalanobis distance of a box from the expected one.
   [[nodiscard]] double surprise(Box seen) const;
+  // Holds the centre of every box whose surprise is below this.
+  [[nodiscard]] Box centresWithin(double surprise) const;
   // The log-determinant of the expected box's covariance, over that of a detection alone.
   [[nodiscard]] double vagueness() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "decode/box_index.h"
 #include "decode/nms.h"
 #include "track/assignment.h"
 
@@ -12,10 +13,15 @@ namespace {
 constexpr double kLongestStepSeconds = 1;
 // An object seen once may be a false alarm, so it is remembered for this share of the usual time.
 constexpr double kUnconfirmedPatience = 0.25;
+// The surprise of a plausible sighting: chi-squared with four degrees of freedom, at 99%.
+constexpr double kGate = 13.28;
+
+Box around(const Box& a, const Box& b) {
+  return {std::min(a.x1, b.x1), std::min(a.y1, b.y1), std::max(a.x2, b.x2), std::max(a.y2, b.y2)};
+}
 
 // What it is worth to continue a track with a sighting; nothing rules the pair out.
 double worthOf(const BoxFilter& filter, Box seen, bool confident, bool sameClass) {
-  constexpr double kGate = 13.28;  // chi-squared with four degrees of freedom, at 99%
   constexpr double kPerfectFit = 40;
   const double overlap = iou(filter.box(), seen);
   // Detectors waver between classes such as car and truck, so a close fit counts even with another class.
@@ -48,7 +54,7 @@ std::vector<int32_t> Tracker::update(const TrackedFrame& frame) {
     if (!(seen.confidence > frame.confThreshold)) {
       ids[i] = kUnreported;
     } else if (ids[i] == kUnreported) {
-      ids[i] = nextId_++;
+      ids[i] = lastId_ = lastId_ % INT32_MAX + 1;
       tracks_.push_back({BoxFilter(seen.box), ids[i], seen.classId, now_});
     }
   }
@@ -71,13 +77,19 @@ void Tracker::advanceTo(double seconds) {
 
 void Tracker::match(bool confident, std::span<const Sighting> sightings, float confThreshold,
                     std::span<int32_t> ids) {
+  std::vector<Box> boxes;
+  boxes.reserve(sightings.size());
+  // A box with its corners swapped still has a centre.
+  for (const Sighting& seen : sightings)
+    boxes.push_back(around(seen.box, {seen.box.x2, seen.box.y2, seen.box.x1, seen.box.y1}));
+  BoxIndex index(boxes);
   std::vector<std::vector<Pairing>> candidates(sightings.size());
-  for (size_t row = 0; row < sightings.size(); ++row) {
-    const Sighting& seen = sightings[row];
-    if (ids[row] != kUnreported || (seen.confidence > confThreshold) != confident) continue;
-    for (size_t column = 0; column < tracks_.size(); ++column) {
-      const Track& track = tracks_[column];
-      if (track.matched) continue;
+  for (size_t column = 0; column < tracks_.size(); ++column) {
+    const Track& track = tracks_[column];
+    if (track.matched) continue;
+    for (const uint32_t row : index.touching(around(track.filter.box(), track.filter.centresWithin(kGate)))) {
+      const Sighting& seen = sightings[row];
+      if (ids[row] != kUnreported || (seen.confidence > confThreshold) != confident) continue;
       const double worth = worthOf(track.filter, seen.box, confident, track.classId == seen.classId);
       if (worth > 0) candidates[row].push_back({static_cast<int>(column), worth});
     }

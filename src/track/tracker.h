@@ -48,7 +48,7 @@ class Tracker {
 
   double maxLostSeconds_;
   double now_ = 0;
-  int32_t nextId_ = 1;
+  int32_t lastId_ = 0;
   std::vector<Track> tracks_;
 };
 

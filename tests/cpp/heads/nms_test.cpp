@@ -10,14 +10,14 @@
 namespace saccade {
 namespace {
 
-std::vector<Candidate> crowd(std::mt19937& random, int count) {
+std::vector<Candidate> crowd(std::mt19937& random, int count, float side) {
   const auto between = [&](float low, float high) {
     return low + (high - low) * static_cast<float>(random() % 10000) / 10000;
   };
   std::vector<Candidate> candidates;
   for (int index = 0; index < count; ++index) {
-    const float x = between(0, 60);
-    const float y = between(0, 60);
+    const float x = between(0, side);
+    const float y = between(0, side);
     // Ids far apart, and tied scores.
     candidates.push_back({static_cast<float>(random() % 50) / 50,
                           static_cast<int32_t>(random() % 3) * 128,
@@ -53,8 +53,9 @@ TEST(Nms, RanksByScoreThenIndex) {
 TEST(Nms, BothKindsEqualTheirPlainLoops) {
   std::mt19937 random(5);
   for (int round = 0; round < 60; ++round) {
-    const std::vector<Candidate> all = crowd(random, 90);
-    const NmsRule rule{static_cast<float>(round % 11) / 10, round % 2 == 0, round % 3 == 0 ? 12U : 300U};
+    // The large crowds take more than one batch.
+    const std::vector<Candidate> all = round % 17 == 5 ? crowd(random, 700, 300) : crowd(random, 90, 60);
+    const NmsRule rule{static_cast<float>(round % 11) / 10, round % 2 == 0, round % 3 == 0 ? 12U : 9999U};
     std::vector<Candidate> upright;
     std::vector<Candidate> rotated;
     for (auto next = all.begin(); next != all.end(); ++next) {

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
+#include <random>
 
 namespace saccade {
 namespace {
@@ -28,6 +30,32 @@ TEST(BoxFilter, TwoShortStepsEqualOneLongOne) {
   twice.predict(0.3);
   EXPECT_NEAR(once.box().x1, twice.box().x1, 1e-4);
   EXPECT_NEAR(once.surprise(at(90).box), twice.surprise(at(90).box), 1e-9);
+}
+
+TEST(BoxFilter, NoBoxOutsideItsCentresIsLessSurprising) {
+  BoxFilter filter(at(0).box);
+  filter.predict(0.2);
+  const Box centres = filter.centresWithin(9);
+  for (const float x : {centres.x1, centres.x2}) EXPECT_NEAR(filter.surprise(at(x - 20).box), 9, 1e-3);
+  for (const float y : {centres.y1, centres.y2})
+    EXPECT_NEAR(filter.surprise({0, y - 40, 40, y + 40}), 9, 1e-3);
+}
+
+TEST(Tracker, KeepsEveryIdInAShuffledCrowd) {
+  std::mt19937 random(2);
+  Tracker tracker(1);
+  Ids order(400);
+  for (int id = 1; id <= 400; ++id) order[id - 1] = id;
+  for (int frame = 0; frame < 6; ++frame) {
+    std::vector<Sighting> sightings;
+    for (const int id : order) {
+      const int row = id / 20;
+      const auto x = static_cast<float>(id % 20 * 30 + frame * (row % 5)), y = static_cast<float>(row * 30);
+      sightings.push_back({{x, y, x + 20, y + 20}, 0.9F});
+    }
+    ASSERT_EQ(see(tracker, frame / 30.0, sightings), order);
+    std::ranges::shuffle(order, random);
+  }
 }
 
 TEST(Tracker, KeepsIdsThroughACrossingAtUnevenTimes) {
