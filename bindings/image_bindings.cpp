@@ -24,11 +24,6 @@ val opaquePixels(const Image& image, const val& box) {
   return out;
 }
 
-val cropAreas(const Prediction& prediction, const Image& image) {
-  return array(prediction.detections,
-               [&](const Detection& found) { return fromRect(cropArea(found.box, image.view().size)); });
-}
-
 }  // namespace
 
 // clang-format off
@@ -47,14 +42,6 @@ EMSCRIPTEN_BINDINGS(image) {
       .function("size", +[](const Image& image) { return fromSize(image.view().size); })
       .function("opaquePixels", &opaquePixels);
   emscripten::function("imageFormat", +[](const Scratch& file) { return val(readImageHeader(file).format); });
-
-  class_<Prediction>("Prediction")
-      .constructor<>()
-      .function("columns", &fromPrediction)
-      .function("cropAreas", &cropAreas)
-      .function("setClassification", +[](Prediction& prediction, size_t index, const Prediction& crop) {
-        prediction.detections.at(index).classification = crop.classification;
-      });
 }
 // clang-format on
 

@@ -43,15 +43,15 @@ Box fromGridCell(const std::array<float, 4>& values, int cell, Size canvas) {
   const int columns = (canvas.width + stride - 1) / stride;
   const int row = cell / columns;
   const auto size = static_cast<float>(stride);
-  return aroundCentre((values[0] + static_cast<float>(cell % columns)) * size,
-                      (values[1] + static_cast<float>(row)) * size, requireFinite(std::exp(values[2]) * size),
-                      requireFinite(std::exp(values[3]) * size));
+  return aroundCentre(
+      (values[0] + static_cast<float>(cell % columns)) * size, (values[1] + static_cast<float>(row)) * size,
+      requireCoordinate(std::exp(values[2]) * size), requireCoordinate(std::exp(values[3]) * size));
 }
 
 Box boxAt(const Columns& boxes, int index, BoxFormat format, Scale scale, Size canvas) {
   std::array<float, 4> values{};
   for (size_t i = 0; i < 4; ++i)
-    values[i] = requireFinite(boxes.at(index, i) * (i % 2 == 0 ? scale.x : scale.y));
+    values[i] = requireCoordinate(boxes.at(index, i) * (i % 2 == 0 ? scale.x : scale.y));
   if (format == BoxFormat::GridOffsets) return fromGridCell(values, index, canvas);
   const auto [a, b, c, d] = values;
   return format == BoxFormat::Centre ? aroundCentre(a, b, c, d) : Box{a, b, c, d};
@@ -63,6 +63,15 @@ Box enclosing(const RotatedBox& box) {
   return aroundCentre(box.cx, box.cy, box.width * cos + box.height * sin, box.width * sin + box.height * cos);
 }
 
+// A field of the head, which must have a row for each score.
+Columns fieldOf(const HeadSpec& head, Field field, int width, std::span<const TensorView> outputs,
+                int batchIndex) {
+  const Columns values(outputs, field, width, batchIndex);
+  if (values.count != Columns(outputs, head.scores, 1, batchIndex).count)
+    failOutputShape(outputs[field.output].shape);
+  return values;
+}
+
 // The candidates that are left after NMS, in the picture's coordinates.
 std::vector<Candidate> selectBoxes(const ModelSpec& spec, std::span<const TensorView> outputs, int batchIndex,
                                    const Placement& placement, const DecodeOptions& options) {
@@ -72,12 +81,10 @@ std::vector<Candidate> selectBoxes(const ModelSpec& spec, std::span<const Tensor
   keepBest(candidates, head.nms ? head.candidateLimit : std::min<size_t>(head.candidateLimit, limit));
   std::erase_if(candidates, [](const Candidate& candidate) { return candidate.classId == kUnusedClass; });
 
-  const Columns boxes(outputs, head.boxes, 4, batchIndex);
-  const bool fitsGrid = head.boxFormat != BoxFormat::GridOffsets ||
-                        static_cast<int64_t>(boxes.count) == cellCount(placement.canvas);
-  if (!fitsGrid || boxes.count != Columns(outputs, head.scores, 1, batchIndex).count) {
+  const Columns boxes = fieldOf(head, head.boxes, 4, outputs, batchIndex);
+  if (head.boxFormat == BoxFormat::GridOffsets &&
+      static_cast<int64_t>(boxes.count) != cellCount(placement.canvas))
     failOutputShape(outputs[head.boxes.output].shape);
-  }
   const Scale scale =
       scaleOf(head.units, boxes, head.boxFormat == BoxFormat::Corners ? 2 : 0, placement.canvas);
   for (Candidate& candidate : candidates) {
@@ -85,7 +92,7 @@ std::vector<Candidate> selectBoxes(const ModelSpec& spec, std::span<const Tensor
   }
   const bool rotated = spec.task == Task::Oriented;
   if (rotated) {
-    const Columns angles(outputs, head.extras, 1, batchIndex);
+    const Columns angles = fieldOf(head, head.extras, 1, outputs, batchIndex);
     for (Candidate& candidate : candidates) candidate.angle = requireFinite(angles.at(candidate.index, 0));
   }
 
@@ -113,8 +120,8 @@ std::vector<Keypoint> keypointsAt(const Columns& values, size_t index, size_t st
   std::vector<Keypoint> keypoints;
   for (size_t column = 0; column < values.width; column += step) {
     keypoints.push_back(
-        wayBack.clipped(Keypoint{requireFinite(values.at(index, column)) * scale.x,
-                                 requireFinite(values.at(index, column + 1)) * scale.y,
+        wayBack.clipped(Keypoint{requireCoordinate(values.at(index, column) * scale.x),
+                                 requireCoordinate(values.at(index, column + 1) * scale.y),
                                  step == 3 ? requireFinite(values.at(index, column + 2)) : 1}));
   }
   return keypoints;
@@ -147,7 +154,8 @@ std::vector<Detection> decodeBoxes(const ModelSpec& spec, std::span<const Tensor
     detection.box = spec.task == Task::Oriented ? enclosing(detection.rotated) : kept[i].box;
   }
   if (spec.task == Task::Pose) {
-    const Columns values(outputs, head.extras, head.keypointCount * head.keypointValues, batchIndex);
+    const Columns values =
+        fieldOf(head, head.extras, head.keypointCount * head.keypointValues, outputs, batchIndex);
     // Some converters normalise the boxes only.
     const Scale scale = scaleOf(head.units, values, 0, placement.canvas);
     const WayBack wayBack(placement, spec.input.resize.fit, true);
@@ -156,18 +164,17 @@ std::vector<Detection> decodeBoxes(const ModelSpec& spec, std::span<const Tensor
     }
   }
   if (spec.task == Task::Segment) {
-    const Columns values(outputs, head.extras, head.prototypes.count, batchIndex);
-    MaskPainter painter(outputAt(outputs, head.prototypes.output), head.prototypes, batchIndex,
-                        placement.image);
-    std::vector<float> coefficients(values.width);
+    const Columns values = fieldOf(head, head.extras, head.prototypes.count, outputs, batchIndex);
+    std::vector<MaskRecipe> recipes(kept.size());
     for (size_t i = 0; i < kept.size(); ++i) {
+      recipes[i].area = maskArea(kept[i].box, kept.size(), placement.image);
       for (size_t column = 0; column < values.width; ++column)
-        coefficients[column] = values.at(kept[i].index, column);
-      detections[i].mask = painter.paint(coefficients, maskArea(kept[i].box, kept.size(), placement.image));
+        recipes[i].coefficients.push_back(values.at(kept[i].index, column));
     }
-    std::erase_if(detections, [](const Detection& detection) {
-      return std::ranges::find(detection.mask.pixels, uint8_t{1}) == detection.mask.pixels.end();
-    });
+    std::vector<Mask> masks = paintMasks(outputAt(outputs, head.prototypes.output), head.prototypes,
+                                         batchIndex, placement.image, recipes);
+    for (size_t i = 0; i < kept.size(); ++i) detections[i].mask = std::move(masks[i]);
+    std::erase_if(detections, [](const Detection& detection) { return detection.mask.runs.empty(); });
   }
   return detections;
 }

@@ -24,12 +24,6 @@ int32_t classOfCocoCategory(int32_t category) {
          static_cast<int32_t>(std::ranges::count_if(kUnused, [=](int id) { return id < category; }));
 }
 
-[[noreturn]] void failMisread(const char* what, float value) {
-  fail(ErrorKind::Inference, "output-out-of-range",
-       {"The model gave ", value, " where ", what,
-        " belongs, so its head is not the one that was assumed. Check `family` and `task`."});
-}
-
 // For each candidate, whether all its scores are at most `floor`, which NaN is not. Nearly all of a head's
 // values are read here and nowhere else.
 std::vector<int32_t> markQuiet(const Columns& scores, float floor) {
@@ -111,10 +105,8 @@ std::vector<Candidate> findCandidates(const HeadSpec& head, std::span<const Tens
   const float threshold = options.confThreshold;
   const bool logits = head.activation == Activation::Sigmoid;
   const auto probability = [&](size_t candidate, size_t column) {
-    const float value = requireFinite(scores.at(candidate, column));
-    // A quantised score may round to a little above 1.
-    if (!logits && value > 1.25F) failMisread("a score between 0 and 1", value);
-    return logits ? sigmoid(value) : value;
+    const float value = scores.at(candidate, column);
+    return logits ? sigmoid(requireFinite(value)) : requireScore(value);
   };
   std::vector<Candidate> candidates;
   const auto offer = [&](size_t candidate, size_t column, float score) {

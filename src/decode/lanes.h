@@ -1,13 +1,15 @@
 #pragma once
 
+#include "base/lanes.h"
 #include "image/simd.h"
 
 // The decoders are compiled for size, where no loop is vectorised unasked.
 namespace saccade::lanes {
 
-using Floats = float __attribute__((vector_size(16)));
 using Flags = I32;  // all bits set where a comparison holds
 
 constexpr size_t kCount = 4;
+
+[[gnu::always_inline]] inline bool any(Flags flags) { return (U64(flags)[0] | U64(flags)[1]) != 0; }
 
 }  // namespace saccade::lanes

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "decode/lanes.h"
 
 namespace saccade {
 
@@ -22,6 +23,36 @@ float requireFinite(float value) {
   return value;
 }
 
+std::span<const float> requireFinite(std::span<const float> values) {
+  // Zero times a value is NaN unless it is finite.
+  lanes::Flags odd{};
+  size_t i = 0;
+  for (; i + lanes::kCount <= values.size(); i += lanes::kCount)
+    odd |= lanes::load<lanes::Floats>(&values[i]) * 0 != 0;
+  if (lanes::any(odd)) requireFinite(NAN);
+  for (; i < values.size(); ++i) requireFinite(values[i]);
+  return values;
+}
+
+void failMisread(const char* what, float value) {
+  fail(ErrorKind::Inference, "output-out-of-range",
+       {"The model gave ", value, " where ", what,
+        " belongs, so its head is not the one that was assumed. Check `family` and `task`."});
+}
+
+float requireScore(float value) {
+  // A quantised score may round to a little above 1.
+  if (requireFinite(value) > 1.25F) failMisread("a score between 0 and 1", value);
+  return value;
+}
+
+float requireCoordinate(float pixels) {
+  // Below this, areas and variances stay finite in float32.
+  constexpr float kFarthest = 1e9F;
+  if (std::abs(requireFinite(pixels)) > kFarthest) failMisread("a position or a size in pixels", pixels);
+  return pixels;
+}
+
 const TensorView& outputAt(std::span<const TensorView> outputs, int index) {
   if (static_cast<size_t>(index) >= outputs.size()) failOutputShape({});
   const TensorView& output = outputs[index];
@@ -38,8 +69,8 @@ std::span<const float> itemOf(const TensorView& output, int batchIndex) {
 Columns::Columns(std::span<const TensorView> outputs, Field field, int width, int batchIndex) : width(width) {
   const TensorView& output = outputAt(outputs, field.output);
   const Shape& shape = output.shape;
-  if (shape.size() != 3 || shape[field.transposed ? 1 : 2] != field.columns ||
-      field.first + width > field.columns) {
+  if (shape.size() != 3 || shape[field.transposed ? 1 : 2] != field.columns || width < 1 ||
+      width > field.columns - field.first) {
     failOutputShape(shape);
   }
   count = static_cast<size_t>(shape[field.transposed ? 2 : 1]);

@@ -12,6 +12,14 @@ namespace saccade {
 
 // Throws for NaN and infinity.
 float requireFinite(float value);
+std::span<const float> requireFinite(std::span<const float> values);
+
+// For a value that cannot be `what`, such as "a class id".
+[[noreturn]] void failMisread(const char* what, float value);
+
+// Each returns its value, and throws for one that no working model gives.
+float requireScore(float value);
+float requireCoordinate(float pixels);
 
 // The output at `index`, whose values are as many as its shape says.
 const TensorView& outputAt(std::span<const TensorView> outputs, int index);

@@ -28,10 +28,29 @@ struct Keypoint {
   float confidence = 1;  // 1 where the model gives none
 };
 
-// A mask at the size of its box.
+// The pixels of one row from `begin` up to, but without, `end`.
+struct Run {
+  int32_t y = 0;
+  int32_t begin = 0;
+  int32_t end = 0;
+
+  bool operator==(const Run&) const = default;
+};
+
+// An object's pixels. As runs, they take room by the length of its outline rather than by its area.
 struct Mask {
   Rect area;
-  std::vector<uint8_t> pixels;  // 0 or 1, row by row
+  std::vector<Run> runs;  // from the area's corner, in reading order; none is empty or touches the next
+
+  // Takes runs in reading order, which may be empty or overlap.
+  void add(Run run) {
+    if (run.begin >= run.end) return;
+    if (runs.empty() || runs.back().y != run.y || runs.back().end < run.begin) {
+      runs.push_back(run);
+    } else if (run.end > runs.back().end) {
+      runs.back().end = run.end;
+    }
+  }
 };
 
 struct ClassScore {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "decode/decode.h"
 
 namespace saccade {
@@ -14,8 +15,17 @@ Shape tensorShape(const InputSpec& input, Size canvas) {
   return {input.batch, input.channels, canvas.height, canvas.width};
 }
 
+size_t byteCount(const Shape& shape, DataType type) {
+  const uint64_t bytes = uint64_t{elementCount(shape)} * typeSize(type);
+  if (bytes > limits::kTensorBytes) {
+    fail(ErrorKind::ModelLoad, "model-too-large",
+         {"A tensor of shape ", shape, " is past the limit of ", limits::kTensorBytes, " bytes."});
+  }
+  return static_cast<size_t>(bytes);
+}
+
 std::span<uint8_t> reshape(Feed& feed, Shape shape) {
-  feed.bytes.resize(elementCount(shape) * typeSize(feed.type));
+  feed.bytes.resize(byteCount(shape, feed.type));
   feed.shape = std::move(shape);
   return feed.bytes;
 }
@@ -95,6 +105,12 @@ void Pipeline::prepare(ImageView image, int slot) {
 
 // A fused pipeline that crops from the original takes that picture too, and where it lies on the canvas.
 void Pipeline::feedSourceImage(ImageView image, const Placement& placement) {
+  const int64_t mostPixels = limits::kTensorBytes / fed_.channels / int64_t{sizeof(float)};
+  if (int64_t{image.size.width} * image.size.height > mostPixels) {
+    fail(ErrorKind::ImageLoad, "image-too-large",
+         {"This fused model crops from the whole image as one tensor, which limits it to ", mostPixels,
+          " pixels. Shrink the image, or give DetectClassify the two models."});
+  }
   for (Feed& feed : feeds_) {
     if (feed.name == "letterbox_scale") setFloats(feed, {static_cast<float>(placement.gain)});
     if (feed.name == "letterbox_pad") {
@@ -126,11 +142,11 @@ std::vector<engine::LayerTime> Pipeline::profileBuiltin(float confThreshold) {
 
 std::span<uint8_t> Pipeline::outputBuffer(size_t index, const Shape& shape) {
   Output& output = outputs_.at(index);
-  output.values.resize(elementCount(shape));
+  output.values.resize(byteCount(shape, DataType::Float32) / sizeof(float));
   views_[index] = {output.values, shape};
   const DataType type = file_.header().outputs[index].type;
   if (type == DataType::Float32) return asBytes(output.values);
-  output.stored.resize(output.values.size() * typeSize(type));
+  output.stored.resize(byteCount(shape, type));
   return output.stored;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -68,16 +69,27 @@ void RestoreTiles::add(const Prediction& tile) {
   ++added_;
   const int left = columns_.starts[column] * columns_.upscale;
   const int top = rows_.starts[row] * rows_.upscale;
-  const uint8_t* from = tile.rgba.data();
-  for (int y = top; y < top + size.height; ++y) {
-    const float rowsAbove = 1 - rows_.takenOver(row, y);
-    const float rowWeight = rows_.takenOver(row, y) - rows_.takenOver(row + 1, y);
-    uint8_t* to = &whole_.rgba[(static_cast<size_t>(y) * whole_.mapSize.width + left) * 4];
-    for (int x = left; x < left + size.width; ++x, from += 4, to += 4) {
-      const float columnsAfter = columns_.takenOver(column + 1, x);
-      const float weight = rowWeight * (columns_.takenOver(column, x) - columnsAfter);
+  std::vector<float> columnsAfter(size.width);
+  std::vector<float> columnWeights(size.width);
+  for (int x = 0; x < size.width; ++x) {
+    columnsAfter[x] = columns_.takenOver(column + 1, left + x);
+    columnWeights[x] = columns_.takenOver(column, left + x) - columnsAfter[x];
+  }
+  for (int y = 0; y < size.height; ++y) {
+    const float rowsAbove = 1 - rows_.takenOver(row, top + y);
+    const float rowWeight = rows_.takenOver(row, top + y) - rows_.takenOver(row + 1, top + y);
+    if (rowWeight <= 0) continue;
+    const uint8_t* from = &tile.rgba[static_cast<size_t>(y) * size.width * 4];
+    uint8_t* to = &whole_.rgba[(static_cast<size_t>(top + y) * whole_.mapSize.width + left) * 4];
+    for (int x = 0; x < size.width; ++x, from += 4, to += 4) {
+      const float weight = rowWeight * columnWeights[x];
       if (weight <= 0) continue;
-      const float share = weight / (rowsAbove + rowWeight * (1 - columnsAfter));
+      const float total = rowsAbove + rowWeight * (1 - columnsAfter[x]);
+      if (weight == total) {
+        std::memcpy(to, from, 4);
+        continue;
+      }
+      const float share = weight / total;
       for (int c = 0; c < 4; ++c) {
         const auto old = static_cast<float>(to[c]);
         to[c] = static_cast<uint8_t>(std::nearbyint(old + share * (static_cast<float>(from[c]) - old)));

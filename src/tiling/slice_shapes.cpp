@@ -29,22 +29,22 @@ Box boundsOf(const Polygon& points, double angle) {
   return bounds;
 }
 
-void paint(Mask& target, const Mask& source) {
-  const Rect from = source.area, to = target.area;
-  for (int y = 0; y < from.height; ++y) {
-    const uint8_t* in = source.pixels.data() + static_cast<size_t>(y) * from.width;
-    uint8_t* out = target.pixels.data() + static_cast<size_t>(from.y - to.y + y) * to.width + (from.x - to.x);
-    for (int x = 0; x < from.width; ++x) out[x] |= in[x];
-  }
-}
-
 Mask united(const Mask& a, const Mask& b) {
   const int x = std::min(a.area.x, b.area.x), y = std::min(a.area.y, b.area.y);
   Mask both{{x, y, std::max(a.area.x + a.area.width, b.area.x + b.area.width) - x,
              std::max(a.area.y + a.area.height, b.area.y + b.area.height) - y}};
-  both.pixels.resize(static_cast<size_t>(both.area.width) * both.area.height);
-  paint(both, a);
-  paint(both, b);
+  // A mask's next run, from the corner of both. Past its last, one that sorts after all others.
+  const auto runOf = [&](const Mask& mask, size_t index) {
+    if (index == mask.runs.size()) return Run{both.area.height};
+    const Run run = mask.runs[index];
+    return Run{run.y + mask.area.y - y, run.begin + mask.area.x - x, run.end + mask.area.x - x};
+  };
+  for (size_t i = 0, j = 0; i < a.runs.size() || j < b.runs.size();) {
+    const Run first = runOf(a, i), second = runOf(b, j);
+    const bool fromFirst = first.y != second.y ? first.y < second.y : first.begin < second.begin;
+    both.add(fromFirst ? first : second);
+    ++(fromFirst ? i : j);
+  }
   return both;
 }
 
@@ -112,7 +112,8 @@ void extend(Detection& whole, const Detection& part) {
     corners = polygonOf(whole);
   }
   whole.box = boundsOf(corners, 0);
-  if (!part.mask.pixels.empty()) whole.mask = united(whole.mask, part.mask);
+  if (!part.mask.runs.empty())
+    whole.mask = whole.mask.runs.empty() ? part.mask : united(whole.mask, part.mask);
   for (size_t i = 0; i < std::min(whole.keypoints.size(), part.keypoints.size()); ++i) {
     if (part.keypoints[i].confidence > whole.keypoints[i].confidence) whole.keypoints[i] = part.keypoints[i];
   }

@@ -73,9 +73,20 @@ test("mirror flips the shapes and not the text", () => {
   );
 });
 
+function leftHalfOf(x, y, width, height) {
+  const runs = Int32Array.from(Array.from({ length: height }, (_, row) => [row, 0, width / 2]).flat());
+  return new Mask([x, y, width, height], runs, new Int32Array());
+}
+
+test("a mask of a huge picture is drawn at the canvas's resolution", () => {
+  const { detections } = resultOf({ box: [0, 0, 0, 0], mask: leftHalfOf(20000, 40000, 60000, 50000) });
+  const canvas = drawn({ ...factsOf("segment"), origShape: [100000, 200000], detections });
+  const tinted = ([, , , alpha]) => alpha === 115;
+  expect(extentOf(pixelsOf(canvas), tinted)).toEqual([20, 40, 50, 90]);
+});
+
 test("a mask tints its own pixels, also mirrored", () => {
-  const data = Uint8Array.from({ length: 60 * 50 }, (_, index) => (index % 60 < 30 ? 1 : 0));
-  const result = resultOf({ box, mask: new Mask([20, 40, 60, 50], data, []) });
+  const result = resultOf({ box, mask: leftHalfOf(20, 40, 60, 50) });
   const [plain, mirrored] = [false, true].map((mirror) => drawn(result, { ...shapesOnly, mirror }));
   expect([pixelAt(plain, 48, 60), pixelAt(plain, 51, 60)]).toEqual([[255, 0, 0, 115], CLEAR]);
   expect([pixelAt(mirrored, 151, 60), pixelAt(mirrored, 148, 60)]).toEqual([[255, 0, 0, 115], CLEAR]);
@@ -131,6 +142,11 @@ test("a class map tints each pixel by its class", () => {
     [255, 0, 0, 140],
     [0, 0, 255, 140],
   ]);
+});
+
+test("a map that is finer than the canvas keeps its proportions", () => {
+  const canvas = drawn(new SemanticResult(factsOf("semantic"), halves(Uint16Array)), shapesOnly, [20, 10]);
+  expect(extentOf(pixelsOf(canvas), ([red]) => red === 255)).toEqual([0, 0, 10, 10]);
 });
 
 test("edges are white on a shade", () => {

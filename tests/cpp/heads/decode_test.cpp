@@ -3,6 +3,7 @@
 #include <random>
 
 #include "heads/fixtures.h"
+#include "heads/mask_pixels.h"
 
 namespace saccade::fixtures {
 namespace {
@@ -81,6 +82,52 @@ TEST(Decode, NanIsAnErrorExceptWhereTheEngineNeedNotWrite) {
   EXPECT_EQ(failure({kNan, kNan, kNan, kNan, 0.25F}), "");
   EXPECT_TRUE(
       mentions(failureOf([&] { run(spec, {Output({1, 8, kAnchors})}, kWide); }), {"output-shape-mismatch"}));
+}
+
+bool isFinite(const Detection& found) {
+  const auto [x1, y1, x2, y2] = found.box;
+  const auto [cx, cy, width, height, angle] = found.rotated;
+  std::vector<float> values{x1, y1, x2, y2, cx, cy, width, height, angle, found.confidence};
+  for (const Keypoint& point : found.keypoints)
+    values.insert(values.end(), {point.x, point.y, point.confidence});
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+TEST(Decode, AnyOneAbsurdValueGivesFiniteResultsOrANamedError) {
+  const std::vector<ModelHeader> headers{
+      headerWith(kImage, {{1, 6, kAnchors}}, ultralytics("detect", 2)),
+      headerWith(kImage, {{1, 6, kAnchors}}, ultralytics("obb", 1)),
+      headerWith(kImage, {{1, 8, kAnchors}}, ultralytics("pose", 1, {{"kpt_shape", "[1, 3]"}})),
+      headerWith(kImage, {{1, 7, kAnchors}, {1, 2, 16, 16}}, ultralytics("segment", 1))};
+  for (const ModelHeader& header : headers) {
+    std::vector<Output> outputs;
+    for (const TensorInfo& output : header.outputs)
+      std::ranges::fill(outputs.emplace_back(output.shape).values, 0.1F);
+    outputs[0].setColumn(0, {20, 30, 10, 8, 0.9F});
+    outputs[0].setColumn(1, {21, 30, 10, 8, 0.8F});
+    const ModelSpec spec = specOf(header);
+    for (int64_t column = 0; column < outputs[0].shape[1]; ++column) {
+      for (const float value : {kNan, INFINITY, -INFINITY, 3e38F, -3e38F, 9e8F, -9e8F, -5.0F, 0.0F, 1e-44F}) {
+        std::vector<Output> spoilt = outputs;
+        spoilt[0].values[column * kAnchors] = value;
+        const std::string failure = failureOf([&] {
+          EXPECT_TRUE(std::ranges::all_of(run(spec, spoilt, {1280, 64}).detections, isFinite))
+              << column << ' ' << value;
+        });
+        EXPECT_TRUE(failure.starts_with("output-") || (failure.empty() && !std::isnan(value)))
+            << column << ' ' << value;
+      }
+    }
+  }
+}
+
+TEST(Decode, RefusesExtrasWithFewerRowsThanThereAreScores) {
+  ModelSpec spec = specOf(headerWith(kImage, {{1, 6, kAnchors}}, ultralytics("obb", 1)));
+  spec.head.extras = {1, 1};
+  Output head({1, 6, kAnchors});
+  head.setColumn(80, {20, 30, 10, 8, 0.9F});
+  EXPECT_TRUE(
+      mentions(failureOf([&] { run(spec, {head, Output({1, 2, 1})}, kWide); }), {"output-shape-mismatch"}));
 }
 
 TEST(Decode, ConvertedPoseHeadsReadAlikeInPixelsAndNormalised) {
@@ -206,7 +253,33 @@ TEST(Decode, ReadsOnlyTheRealRowsOfAFusedPipeline) {
   expectBox(found[0], {20, 8, 24, 10}, 0.1F, 1);
   EXPECT_EQ(found[0].classification.at(0).classId, 2);
   EXPECT_NEAR(found[0].classification.at(0).confidence, 0.5, 1e-6);
-  EXPECT_EQ(found[0].mask.pixels, (std::vector<uint8_t>{1, 1, 0, 0, 0, 0, 0, 0}));
+  EXPECT_EQ(pixelsOf(found[0].mask), (std::vector<uint8_t>{1, 1, 0, 0, 0, 0, 0, 0}));
+
+  const auto failureWith = [&](size_t output, float value) {
+    std::vector<Output> spoilt = outputs;
+    spoilt[output].values[0] = value;
+    return failureOf([&] { run(spec, spoilt, kWide); });
+  };
+  for (size_t output = 0; output < outputs.size(); ++output)
+    EXPECT_TRUE(mentions(failureWith(output, kNan), {"output-not-finite"})) << output;
+  EXPECT_TRUE(mentions(failureWith(0, 1e30F), {"output-out-of-range", "position"}));
+  EXPECT_TRUE(mentions(failureWith(1, 40), {"output-out-of-range", "score"}));
+  EXPECT_TRUE(mentions(failureWith(3, -1), {"output-out-of-range", "number of detections"}));
+
+  std::mt19937 random(8);
+  for (int round = 0; round < 40; ++round) {
+    const auto upTo = [&](int most) { return 1 + static_cast<int>(random() % most); };
+    const int side = upTo(9), width = upTo(20), height = upTo(20);
+    outputs[0].setRow(0, {0, 0, static_cast<float>(width), static_cast<float>(height)});
+    outputs[4] = Output({2, 1, side, side});
+    for (float& value : outputs[4].values) value = static_cast<float>(random() % 2);
+    std::vector<uint8_t> nearest(static_cast<size_t>(width) * height);
+    for (int i = 0; i < width * height; ++i)
+      nearest[i] = static_cast<uint8_t>(
+          outputs[4].values[i / width * side / height * side + i % width * side / width]);
+    EXPECT_EQ(run(spec, outputs, {64, 64}).detections.at(0).mask.runs,
+              maskOf({0, 0, width, height}, nearest).runs);
+  }
 }
 
 TEST(Decode, RefusesFusedFilesThatItCannotDrive) {

@@ -3,14 +3,14 @@
 #include <cmath>
 #include <random>
 
-#include "decode/outline.h"
 #include "heads/fixtures.h"
+#include "heads/mask_pixels.h"
 
 namespace saccade::fixtures {
 namespace {
 
 constexpr int kChannels = 3;
-constexpr int kCells = 16;
+constexpr int kCells = 19;
 
 // Bilinear, between pixel centres, in the cells that the letterboxed picture covers.
 double plainLogit(const Output& planes, const std::vector<float>& coefficients, Size image, int x, int y) {
@@ -47,21 +47,31 @@ TEST(Masks, EqualThePlainResizeInsideAnyBoxInEitherLayout) {
     planes.values[i] = interleaved.values[i % kPlane * kChannels + i / kPlane] =
         static_cast<float>(below(2001) - 1000) / 500;
   }
-  const std::vector<float> coefficients{0.7F, -1.1F, 0.4F};
-  for (int round = 0; round < 30; ++round) {
-    const Size image{9 + below(40), 9 + below(40)};
-    Rect area{below(image.width), below(image.height)};
-    area.width = 1 + below(image.width - area.x);
-    area.height = 1 + below(image.height - area.y);
-    const Mask mask = MaskPainter(planes.view(), {0, kChannels, false}, 0, image).paint(coefficients, area);
-    EXPECT_EQ(
-        MaskPainter(interleaved.view(), {0, kChannels, true}, 0, image).paint(coefficients, area).pixels,
-        mask.pixels);
-    ASSERT_EQ(mask.area, area);
-    for (int i = 0; i < area.width * area.height; ++i) {
-      const double logit =
-          plainLogit(planes, coefficients, image, area.x + i % area.width, area.y + i / area.width);
-      ASSERT_TRUE(std::abs(logit) < 1e-4 || mask.pixels[i] == (logit > 0 ? 1 : 0)) << round << ' ' << i;
+  for (int round = 0; round < 24; ++round) {
+    // From several cells for each pixel to several pixels for each cell.
+    const int most = round % 3 == 0 ? 12 : 70;
+    const Size image{7 + below(most), 7 + below(most)};
+    std::vector<MaskRecipe> recipes{{{0.7F, -1.1F, 0.4F}, {0, 0, image.width, image.height}},
+                                    {{1, 1, 1}, {}}};
+    for (int i = 0; i < 3; ++i) {
+      Rect area{below(image.width), below(image.height)};
+      area.width = 1 + below(std::min(image.width - area.x, 15));
+      area.height = 1 + below(std::min(image.height - area.y, 15));
+      recipes.push_back({{static_cast<float>(below(5) - 2), 0.3F, -0.6F}, area});
+    }
+    const std::vector<Mask> masks = paintMasks(planes.view(), {0, kChannels, false}, 0, image, recipes);
+    const std::vector<Mask> turned = paintMasks(interleaved.view(), {0, kChannels, true}, 0, image, recipes);
+    for (size_t index = 0; index < recipes.size(); ++index) {
+      const auto& [coefficients, area] = recipes[index];
+      ASSERT_EQ(masks[index].area, area);
+      EXPECT_EQ(turned[index].runs, masks[index].runs);
+      const std::vector<uint8_t> pixels = pixelsOf(masks[index]);
+      EXPECT_EQ(maskOf(area, pixels).runs, masks[index].runs);
+      for (int i = 0; i < area.width * area.height; ++i) {
+        const double logit =
+            plainLogit(planes, coefficients, image, area.x + i % area.width, area.y + i / area.width);
+        ASSERT_TRUE(std::abs(logit) < 1e-4 || pixels[i] == (logit > 0 ? 1 : 0)) << round << ' ' << i;
+      }
     }
   }
 }
@@ -77,33 +87,20 @@ TEST(Masks, AreStoredAtTheirBoxAndAnEmptyOneDropsItsDetection) {
   const auto found = run(spec, {head, prototypes}, {6400, 3200}).detections;
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0].mask.area, (Rect{3150, 1575, 100, 50}));
-  EXPECT_EQ(found[0].mask.pixels, std::vector<uint8_t>(5000, 1));
+  EXPECT_EQ(pixelsOf(found[0].mask), std::vector<uint8_t>(5000, 1));
   // A picture thinner than one cell of the prototypes.
   head.setColumn(0, {32, 32, 4, 4, 0.9F, 1});
   EXPECT_EQ(run(spec, {head, prototypes}, {10000, 3}).detections.at(0).mask.area.height, 3);
 }
 
-using Outlines = std::vector<std::vector<std::array<int, 2>>>;
-
-Mask drawn(int width, std::string_view picture) {
-  Mask mask{{10, 20, width, static_cast<int>(picture.size()) / width}};
-  for (const char cell : picture) mask.pixels.push_back(cell == '#' ? 1 : 0);
-  return mask;
-}
-
-TEST(Outlines, KeepCornersOfOuterBordersOnly) {
-  // clang-format off
-  const Mask ringAndDot = drawn(7, "#####.#"
-                                   "#...#.."
-                                   "#.#.#.."
-                                   "#...#.."
-                                   "#####..");
-  // clang-format on
-  EXPECT_EQ(traceOutlines(ringAndDot), (Outlines{{{16, 20}}, {{10, 20}, {10, 24}, {14, 24}, {14, 20}}}));
-  EXPECT_EQ(traceOutlines(drawn(3, "#...#...#")), (Outlines{{{10, 20}, {12, 22}}}));
-  EXPECT_TRUE(traceOutlines(drawn(2, "....")).empty());
-  EXPECT_TRUE(traceOutlines({}).empty());
-  EXPECT_TRUE(mentions(failureOf([] { traceOutlines({{0, 0, 2, 2}, {1}}); }), {"invalid-option"}));
+TEST(Masks, TakeRoomByTheirOutlineInAHugeCrowdedPicture) {
+  Output prototypes({1, 1, 16, 16});
+  std::ranges::fill(prototypes.values, 1.0F);
+  const std::vector<MaskRecipe> recipes(30, {{1}, {0, 0, 50000, 3000}});
+  for (const Mask& mask : paintMasks(prototypes.view(), {0, 1, false}, 0, {50000, 3000}, recipes)) {
+    ASSERT_EQ(mask.runs.size(), 3000);
+    EXPECT_EQ(mask.runs.back(), (saccade::Run{2999, 0, 50000}));
+  }
 }
 
 }  // namespace

@@ -6,8 +6,10 @@
 
 #include "base/error.h"
 #include "decode/nms.h"
+#include "heads/mask_pixels.h"
 #include "tiling/slice_grid.h"
 #include "tiling/slice_merger.h"
+#include "tiling/slice_shapes.h"
 
 namespace saccade {
 namespace {
@@ -106,18 +108,33 @@ TEST(SliceMerger, UnitesMasksAndTakesEachKeypointFromTheViewThatSawIt) {
   const auto merged = mergeSides({{.box = {50, 10, 100, 12},
                                    .confidence = 0.9F,
                                    .keypoints = {{55, 11, 0.9F}, {100, 11, 0.1F}},
-                                   .mask = {{50, 10, 50, 2}, std::vector<uint8_t>(100, 1)}}},
+                                   .mask = {{50, 10, 50, 2}, {{0, 0, 50}, {1, 0, 50}}}}},
                                  {{.box = {0, 10, 40, 12},
                                    .confidence = 0.6F,
                                    .keypoints = {{0, 11, 0.2F}, {35, 11, 0.8F}},
-                                   .mask = {{0, 11, 40, 1}, std::vector<uint8_t>(40, 1)}}});
+                                   .mask = {{0, 11, 40, 1}, {{0, 0, 40}}}}});
   ASSERT_EQ(merged.size(), 1);
   EXPECT_EQ(merged[0].keypoints[0].x, 55);
   EXPECT_EQ(merged[0].keypoints[1].x, 115);
   EXPECT_EQ(merged[0].mask.area, (Rect{50, 10, 70, 2}));
-  std::vector<uint8_t> expected(140, 1);
-  std::fill(expected.begin() + 50, expected.begin() + 70, 0);
-  EXPECT_EQ(merged[0].mask.pixels, expected);
+  EXPECT_EQ(merged[0].mask.runs, (std::vector<saccade::Run>{{0, 0, 50}, {1, 0, 70}}));
+}
+
+TEST(SliceShapes, AUnitedMaskHasThePixelsOfEither) {
+  std::mt19937 random(9);
+  for (int round = 0; round < 100; ++round) {
+    std::array<Detection, 2> pieces;
+    std::set<std::pair<int, int>> expected;
+    for (Detection& piece : pieces) {
+      piece.mask = fixtures::randomMask(random, 8);
+      piece.mask.add({piece.mask.area.height++, 0, 1});
+      expected.merge(fixtures::placesOf(piece.mask));
+    }
+    slicing::extend(pieces[0], pieces[1]);
+    const Mask& both = pieces[0].mask;
+    EXPECT_EQ(fixtures::placesOf(both), expected);
+    EXPECT_EQ(fixtures::maskOf(both.area, fixtures::pixelsOf(both)).runs, both.runs);
+  }
 }
 
 TEST(SliceMerger, JoinsARotatedBoxAlongItsAxisAndKeepsItsNeighbour) {

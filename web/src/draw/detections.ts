@@ -1,7 +1,8 @@
 import type { Detection, Keypoint } from "../results/detection.js";
-import type { Mask, Point } from "../results/geometry.js";
+import type { Point } from "../results/geometry.js";
+import type { Mask } from "../results/mask.js";
 import { colorOf } from "./colors.js";
-import { type Painter, TAG_HEIGHT } from "./painter.js";
+import { type Painter, packed, type Samples, TAG_HEIGHT } from "./painter.js";
 import type { DrawOptions } from "./types.js";
 
 const MASK_ALPHA = 115;
@@ -30,11 +31,16 @@ function cornersOf({ obb, bbox: { x1, y1, x2, y2 } }: Detection): Point[] {
 }
 
 function drawMask(painter: Painter, mask: Mask, color: string): void {
-  const [tint = 0] = new Uint32Array(Uint8Array.of(...painter.rgb(color), MASK_ALPHA).buffer);
-  const { data } = mask;
-  const fill = (rgba: Uint8ClampedArray) => {
-    const pixels = new Uint32Array(rgba.buffer, rgba.byteOffset, data.length);
-    for (let index = 0; index < data.length; index++) if (data[index]) pixels[index] = tint;
+  const tint = packed(painter.rgb(color), MASK_ALPHA);
+  const { runs } = mask;
+  const fill = ({ pixels, columns, rows }: Samples) => {
+    const sampleAt = (index: number) =>
+      Math.ceil(((runs[index] as number) * columns.length) / mask.width - 0.5);
+    for (let run = 0, row = 0; run < runs.length; run += 3) {
+      while (row < rows.length && (rows[row] as number) < (runs[run] as number)) row++;
+      const start = row * columns.length;
+      if (rows[row] === runs[run]) pixels.fill(tint, start + sampleAt(run + 1), start + sampleAt(run + 2));
+    }
   };
   painter.layer(mask, fill, mask);
 }

@@ -4,7 +4,13 @@ import { drawDetections } from "./detections.js";
 import { layOver } from "./overlay.js";
 import { Painter } from "./painter.js";
 import type { DrawingCanvas, DrawOptions, View } from "./types.js";
-import { drawClassification, drawClassMap, drawEdges, drawEmbedding } from "./whole-picture.js";
+import {
+  drawClassification,
+  drawClassMap,
+  drawEdges,
+  drawEmbedding,
+  drawRestoration,
+} from "./whole-picture.js";
 
 export { colorOf } from "./colors.js";
 export type { DrawingCanvas, DrawOptions } from "./types.js";
@@ -28,7 +34,7 @@ function paint(painter: Painter, result: Result, options: DrawOptions): void {
   else if (result.task === "semantic") drawClassMap(painter, result, options);
   else if (result.task === "edge") drawEdges(painter, result);
   else if (result.task === "embed") drawEmbedding(painter, result, options);
-  else if (result.task === "restore") painter.layer(result.image, (rgba) => rgba.set(result.image.data));
+  else if (result.task === "restore") drawRestoration(painter, result);
   else drawDetections(painter, result.detections, options);
 }
 

@@ -9,6 +9,23 @@ const FONT = '600 13px system-ui, "Segoe UI", Helvetica, Arial, "DejaVu Sans", s
 
 const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(value, high));
 
+/** Pixels to write, and the column and the row of a map that each stands for. */
+export interface Samples {
+  pixels: Uint32Array;
+  columns: Int32Array;
+  rows: Int32Array;
+}
+
+/** Evenly spread positions along a map's side: from one to two for each pixel that shows it, or else all. */
+function sampled(length: number, shown: number): Int32Array {
+  const count = Math.ceil(length / Math.max(1, Math.floor(length / Math.max(shown, 1))));
+  return new Int32Array(count).map((_, index) => ((index + 0.5) * length) / count);
+}
+
+/** A colour as `Samples` hold it. */
+export const packed = ([red, green, blue]: Rgb, alpha: number) =>
+  (alpha << 24) | (blue << 16) | (green << 8) | red;
+
 /** Draws shapes that are given in the picture's pixels, with lines and text of one size whatever its scale. */
 export class Painter {
   readonly context: CanvasRenderingContext2D;
@@ -73,17 +90,25 @@ export class Painter {
     context.fillText(text, x + TAG_PADDING, y + TAG_HEIGHT / 2, width - 2 * TAG_PADDING);
   }
 
-  /** Stretches RGBA pixels, which `fill` writes, over an area of the picture: by default, all of it. */
-  layer(
-    { width, height }: Size,
-    fill: (rgba: Uint8ClampedArray) => void,
-    area: Rect = { x: 0, y: 0, ...this.image },
-  ): void {
-    if (width === 0 || height === 0) return;
+  /**
+   * Stretches a map of this size over an area of the picture: by default, all of it. `fill` writes its RGBA pixels,
+   * at about the canvas's resolution where the map has more.
+   */
+  layer(size: Size, fill: (samples: Samples) => void, area: Rect = { x: 0, y: 0, ...this.image }): void {
+    if (size.width === 0 || size.height === 0) return;
+    const { picture } = this.view;
+    const { a, d } = this.context.getTransform();
+    const columns = sampled(size.width, (Math.abs(a) * picture.width * area.width) / this.image.width);
+    const rows = sampled(size.height, (Math.abs(d) * picture.height * area.height) / this.image.height);
+    const [width, height] = [columns.length, rows.length];
     const scratch = this.scratch(width, height);
-    const pixels = scratch.createImageData(width, height);
-    fill(pixels.data);
-    scratch.putImageData(pixels, 0, 0);
+    const image = scratch.createImageData(width, height);
+    fill({
+      pixels: new Uint32Array(image.data.buffer, image.data.byteOffset, width * height),
+      columns,
+      rows,
+    });
+    scratch.putImageData(image, 0, 0);
     const [left, top] = this.place([area.x, area.y]);
     const [right, bottom] = this.place([area.x + area.width, area.y + area.height]);
     this.context.save();

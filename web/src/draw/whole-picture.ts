@@ -3,11 +3,13 @@ import type {
   ClassificationResult,
   EdgeResult,
   EmbeddingResult,
+  RestorationResult,
   SemanticResult,
 } from "../results/results.js";
+import type { Size } from "../types.js";
 import { type Colored, colorOf } from "./colors.js";
 import { scored } from "./detections.js";
-import { type Painter, TAG_HEIGHT } from "./painter.js";
+import { type Painter, packed, TAG_HEIGHT } from "./painter.js";
 import type { DrawOptions } from "./types.js";
 
 const MARGIN = 8;
@@ -40,20 +42,24 @@ export function drawClassification(
   drawLegend(painter, result.probabilities, options);
 }
 
+/** Covers the picture with the colour that `colorAt` gives for each index into a map. */
+function drawMap(painter: Painter, map: Size, colorAt: (index: number) => number): void {
+  painter.layer(map, ({ pixels, columns, rows }) => {
+    let at = 0;
+    for (const row of rows) {
+      const start = row * map.width;
+      for (let x = 0; x < columns.length; x++) pixels[at++] = colorAt(start + (columns[x] as number));
+    }
+  });
+}
+
 export function drawClassMap(painter: Painter, result: SemanticResult, options: DrawOptions): void {
   const { data } = result.classMap;
   const areas = result.areas().map((area) => ({ ...area, probability: area.pixels / data.length }));
   const tints = new Uint32Array(2 ** 16);
-  for (const area of areas) {
-    new Uint8Array(tints.buffer).set(
-      [...painter.rgb(colorOf(area, options.colors)), CLASS_MAP_ALPHA],
-      area.classId * 4,
-    );
-  }
-  painter.layer(result.classMap, (rgba) => {
-    const pixels = new Uint32Array(rgba.buffer, rgba.byteOffset, data.length);
-    for (let index = 0; index < data.length; index++) pixels[index] = tints[data[index] as number] as number;
-  });
+  for (const area of areas)
+    tints[area.classId] = packed(painter.rgb(colorOf(area, options.colors)), CLASS_MAP_ALPHA);
+  drawMap(painter, result.classMap, (index) => tints[data[index] as number] as number);
   drawLegend(painter, areas, options);
 }
 
@@ -62,11 +68,14 @@ export function drawEdges(painter: Painter, { edges }: EdgeResult): void {
   const { x, y, width, height } = painter.view.visible;
   painter.context.fillStyle = SHADE;
   painter.context.fillRect(x, y, width, height);
-  painter.layer(edges, (rgba) => {
-    rgba.fill(255);
-    for (let index = 0; index < edges.data.length; index++)
-      rgba[index * 4 + 3] = (edges.data[index] as number) * 255;
-  });
+  const { data } = edges;
+  const clearWhite = packed([255, 255, 255], 0);
+  drawMap(painter, edges, (index) => clearWhite | (((data[index] as number) * 255 + 0.5) << 24));
+}
+
+export function drawRestoration(painter: Painter, { image }: RestorationResult): void {
+  const pixels = new Int32Array(image.data.buffer, image.data.byteOffset, image.width * image.height);
+  drawMap(painter, image, (index) => pixels[index] as number);
 }
 
 /** A bar for each value, up or down, in a band along the bottom. */

@@ -1,4 +1,5 @@
-import type { BoundingBox, Mask, OrientedBox } from "./geometry.js";
+import type { BoundingBox, OrientedBox } from "./geometry.js";
+import type { Mask } from "./mask.js";
 
 export interface Keypoint {
   x: number;

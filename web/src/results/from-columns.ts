@@ -1,9 +1,10 @@
 // From the core's flat arrays to the objects that callers get.
-import type { Columns } from "../core/types.js";
 import type { RawResult } from "../runtime/model-service.js";
 import type { TaskName } from "../types.js";
+import type { Columns } from "./columns.js";
 import type { Classification, Detection } from "./detection.js";
-import { BoundingBox, Mask, orientedBox, type Point, type Quad } from "./geometry.js";
+import { BoundingBox, orientedBox, type Quad } from "./geometry.js";
+import { Mask } from "./mask.js";
 import {
   ClassificationResult,
   DetectionResult,
@@ -51,25 +52,20 @@ function classification(
   return { classId, className, confidence: probability, probabilities };
 }
 
-function masks({ maskAreas, maskPixels, outlines, conf }: Columns): Mask[] {
-  let [pixel, cursor] = [0, 0];
-  const next = () => outlines[cursor++] ?? 0;
-  const list = <Item>(read: () => Item) => Array.from({ length: next() }, read);
-  return Array.from(conf, (_, index) => {
-    const area = part(maskAreas, index, conf.length);
-    const start = pixel;
-    pixel += (area[2] ?? 0) * (area[3] ?? 0);
-    return new Mask(
-      area,
-      maskPixels.subarray(start, pixel),
-      list(() => list((): Point => [next(), next()])),
-    );
-  });
+function mask({ maskAreas, maskEnds, maskRuns, outlines }: Columns, index: number, count: number): Mask {
+  const own = (values: Int32Array, column: number) =>
+    values.subarray(maskEnds[2 * (index - 1) + column] ?? 0, maskEnds[2 * index + column]);
+  return new Mask(part(maskAreas, index, count), own(maskRuns, 0), own(outlines, 1));
 }
 
-function detections({ columns, size }: RawResult, { task, names, classifierNames }: Vocabulary): Detection[] {
+function detections(
+  columns: Columns,
+  size: RawResult["size"],
+  { task, names, classifierNames }: Vocabulary,
+): Detection[] {
   const count = columns.conf.length;
-  const allMasks = task === "segment" || columns.maskPixels.length > 0 ? masks(columns) : undefined;
+  // A fused pipeline may have masks too. Without any, every width is 0.
+  const hasMasks = task === "segment" || columns.maskAreas.some((value, at) => at % 4 === 2 && value > 0);
   return Array.from(columns.cls, (classId, index) => {
     const found: Detection = {
       classId,
@@ -77,7 +73,7 @@ function detections({ columns, size }: RawResult, { task, names, classifierNames
       confidence: columns.conf[index] ?? 0,
       bbox: new BoundingBox([...part(columns.xyxy, index, count)] as Quad, size),
     };
-    if (allMasks) found.mask = allMasks[index];
+    if (hasMasks) found.mask = mask(columns, index, count);
     if (task === "obb") found.obb = orientedBox(part(columns.obb, index, count));
     if (columns.topIds.length > 0)
       found.classification = classification(columns, index, count, classifierNames);
@@ -93,7 +89,8 @@ function detections({ columns, size }: RawResult, { task, names, classifierNames
 }
 
 export function toResult(raw: RawResult, vocabulary: Vocabulary): Result {
-  const { columns, size, speed } = raw;
+  const { size, speed } = raw;
+  const columns = raw.columns as unknown as Columns;
   const { task, names } = vocabulary;
   const facts: ResultFacts = { task, names, origShape: [size.height, size.width], speed };
   switch (task) {
@@ -111,6 +108,6 @@ export function toResult(raw: RawResult, vocabulary: Vocabulary): Result {
         data: new Uint8ClampedArray(columns.rgba.buffer),
       });
     default:
-      return new DetectionResult(facts, detections(raw, vocabulary));
+      return new DetectionResult(facts, detections(columns, size, vocabulary));
   }
 }

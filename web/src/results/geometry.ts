@@ -1,5 +1,7 @@
 import type { Size } from "../types.js";
 
+export { Mask } from "./mask.js";
+
 export type Point = [x: number, y: number];
 export type Quad = [number, number, number, number];
 
@@ -79,42 +81,4 @@ export function orientedBox([
     corner(-width, height),
   ];
   return { cx, cy, width, height, angle, corners };
-}
-
-/** An object's pixels, stored at the size of its box. */
-export class Mask {
-  /** Where the mask's top-left pixel lies in the picture. */
-  readonly x: number;
-  readonly y: number;
-  readonly width: number;
-  readonly height: number;
-  /** 1 for the object and 0 for the rest, row by row. */
-  readonly data: Uint8Array;
-  /** The outline of each part, in the picture's coordinates. */
-  readonly polygons: Point[][];
-
-  constructor(
-    [x = 0, y = 0, width = 0, height = 0]: Iterable<number>,
-    data: Uint8Array,
-    polygons: Point[][],
-  ) {
-    this.x = x;
-    this.y = y;
-    this.width = width;
-    this.height = height;
-    this.data = data;
-    this.polygons = polygons;
-  }
-
-  /** Whether this pixel of the picture belongs to the object. */
-  contains(x: number, y: number): boolean {
-    const column = Math.floor(x) - this.x;
-    return (
-      column >= 0 && column < this.width && Boolean(this.data[(Math.floor(y) - this.y) * this.width + column])
-    );
-  }
-
-  toJSON() {
-    return { x: this.x, y: this.y, width: this.width, height: this.height, polygons: this.polygons };
-  }
 }

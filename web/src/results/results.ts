@@ -113,7 +113,12 @@ export class SemanticResult extends BaseResult<"semantic"> {
   /** The classes that appear, with their pixel counts, largest first. */
   areas(): { classId: number; className: string; pixels: number }[] {
     const counts = new Uint32Array(2 ** 16);
-    for (const classId of this.classMap.data) counts[classId] = (counts[classId] ?? 0) + 1;
+    const { data } = this.classMap;
+    for (let start = 0, end = 0; start < data.length; start = end) {
+      const classId = data[start] as number;
+      while (end < data.length && data[end] === classId) end++;
+      counts[classId] = (counts[classId] as number) + end - start;
+    }
     return Object.entries(this.names)
       .map(([id, className]) => ({ classId: Number(id), className, pixels: counts[Number(id)] ?? 0 }))
       .filter(({ pixels }) => pixels > 0)

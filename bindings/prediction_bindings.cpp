@@ -1,14 +1,24 @@
 // A Prediction as a few flat arrays, so that a frame never crosses the boundary box by box.
+#include <emscripten/bind.h>
+
 #include "decode/outline.h"
-#include "model_values.h"
+#include "pipeline/crop.h"
+#include "values.h"
 
 namespace saccade::js {
 namespace {
 
+// For items that are made of int32_t alone. Returns the column's new length.
+template <class Item>
+int32_t append(std::vector<int32_t>& column, const std::vector<Item>& items) {
+  const auto* values = reinterpret_cast<const int32_t*>(items.data());
+  column.insert(column.end(), values, values + items.size() * sizeof(Item) / sizeof(int32_t));
+  return static_cast<int32_t>(column.size());
+}
+
 struct Columns {
   std::vector<float> xyxy, conf, obb, keypoints, topScores;
-  std::vector<int32_t> cls, maskAreas, outlines, topIds;
-  std::vector<uint8_t> maskPixels;
+  std::vector<int32_t> cls, maskAreas, maskEnds, maskRuns, outlines, topIds;
 
   void add(const Detection& found) {
     xyxy.insert(xyxy.end(), {found.box.x1, found.box.y1, found.box.x2, found.box.y2});
@@ -24,13 +34,12 @@ struct Columns {
 
   void add(const Mask& mask) {
     maskAreas.insert(maskAreas.end(), {mask.area.x, mask.area.y, mask.area.width, mask.area.height});
-    maskPixels.insert(maskPixels.end(), mask.pixels.begin(), mask.pixels.end());
-    const auto polygons = mask.pixels.empty() ? decltype(traceOutlines(mask))() : traceOutlines(mask);
-    outlines.push_back(static_cast<int32_t>(polygons.size()));
-    for (const auto& polygon : polygons) {
-      outlines.push_back(static_cast<int32_t>(polygon.size()));
-      for (const auto& point : polygon) outlines.insert(outlines.end(), point.begin(), point.end());
+    maskEnds.push_back(append(maskRuns, mask.runs));
+    for (const Outline& outline : traceOutlines(mask)) {
+      outlines.push_back(static_cast<int32_t>(outline.size()));
+      append(outlines, outline);
     }
+    maskEnds.push_back(static_cast<int32_t>(outlines.size()));
   }
 
   void add(const std::vector<ClassScore>& scores) {
@@ -41,9 +50,9 @@ struct Columns {
   }
 };
 
-}  // namespace
-
-val fromPrediction(const Prediction& prediction) {
+// Empties the prediction, so that a large map is not kept until the next one has been made.
+val takeColumns(Prediction& source) {
+  const Prediction prediction = std::move(source);
   Columns columns;
   for (const Detection& found : prediction.detections) columns.add(found);
   columns.add(prediction.classification);
@@ -53,7 +62,8 @@ val fromPrediction(const Prediction& prediction) {
                  {"obb", copy(columns.obb)},
                  {"keypoints", copy(columns.keypoints)},
                  {"maskAreas", copy(columns.maskAreas)},
-                 {"maskPixels", copy(columns.maskPixels)},
+                 {"maskEnds", copy(columns.maskEnds)},
+                 {"maskRuns", copy(columns.maskRuns)},
                  {"outlines", copy(columns.outlines)},
                  {"topIds", copy(columns.topIds)},
                  {"topScores", copy(columns.topScores)},
@@ -62,5 +72,24 @@ val fromPrediction(const Prediction& prediction) {
                  {"values", copy(prediction.values)},
                  {"rgba", copy(prediction.rgba)}});
 }
+
+val cropAreas(const Prediction& prediction, const Image& image) {
+  return array(prediction.detections,
+               [&](const Detection& found) { return fromRect(cropArea(found.box, image.view().size)); });
+}
+
+}  // namespace
+
+// clang-format off
+EMSCRIPTEN_BINDINGS(prediction) {
+  emscripten::class_<Prediction>("Prediction")
+      .constructor<>()
+      .function("columns", &takeColumns)
+      .function("cropAreas", &cropAreas)
+      .function("setClassification", +[](Prediction& prediction, size_t index, const Prediction& crop) {
+        prediction.detections.at(index).classification = crop.classification;
+      });
+}
+// clang-format on
 
 }  // namespace saccade::js
