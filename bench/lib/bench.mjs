@@ -13,7 +13,7 @@ const imports = {
 };
 // Without a bundler, the package looks for its peers' files beside its own.
 const PEER_FOLDERS = {
-  "/project/dist/onnxruntime-web/": `${root}/node_modules/onnxruntime-web/dist`,
+  "/project/dist/onnxruntime-web/": `${root}/node_modules/onnxruntime-web`,
   "/project/dist/@litertjs/": `${root}/node_modules/@litertjs`,
 };
 const PAGE = `<!doctype html><script type="importmap">${JSON.stringify({ imports })}</script>`;
@@ -25,11 +25,18 @@ export class Bench {
   /** The paths that the latest page asked the server for. */
   requests = [];
 
-  static async start() {
+  static async start(only = []) {
     const bench = new Bench();
+    bench.only = only;
     bench.browser = await launchChromium();
     bench.machine = `Chromium ${bench.browser.version()}, Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`;
     return bench;
+  }
+
+  /** The names that `--only` picks, or all if it picks none of them. */
+  narrow(names) {
+    const picked = names.filter((name) => this.only.some((word) => name.startsWith(word)));
+    return picked.length > 0 ? picked : names;
   }
 
   /** Calls an export of a module in bench/, in a page with an empty cache. Threads need `isolated`. */

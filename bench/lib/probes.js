@@ -1,6 +1,7 @@
 // What a page finds out about one task, besides the time of a call.
 import { load } from "saccade-vision";
 import { loadFrames } from "./photos.js";
+import { watchMemories } from "./wasm-memory.js";
 
 const options = { engine: "builtin", threads: 1 };
 
@@ -30,16 +31,12 @@ export async function profiles({ model, photos, size }) {
 /** The bytes of wasm memory after each frame. */
 export async function memory({ model, photos, size }) {
   const frames = await loadFrames(photos, size);
-  // On the page's own thread, the task's memory is the next one that is made.
-  const memories = [];
-  WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
-    construct: (Memory, [limits]) => memories[memories.push(new Memory(limits)) - 1],
-  });
+  const memoryBytes = watchMemories();
   const task = await load(model, { ...options, worker: false });
   const sizes = [];
   for (const frame of frames) {
     await task.predict(frame);
-    sizes.push(memories.at(-1).buffer.byteLength);
+    sizes.push(memoryBytes());
   }
   return sizes;
 }
