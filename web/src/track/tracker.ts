@@ -1,6 +1,6 @@
 import type { Handle } from "../core/types.js";
 import { VisionError } from "../errors.js";
-import { type LocalCore, openLocalCore } from "../host/local-core.js";
+import { type LocalObject, startLocalCore } from "../host/local-core.js";
 import type { Detection } from "../results/detection.js";
 import { DetectionResult } from "../results/results.js";
 import { refuseOption, share } from "../tasks/options.js";
@@ -36,33 +36,20 @@ const dispose: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.disp
 
 type Settings = Required<Omit<TrackerOptions, "assetsUrl">>;
 
-/** In closures, because a proxy around a Tracker, such as Vue's, must not reach the C++ object. */
-function tracksOn(run: LocalCore, maxLostSeconds: number): CoreTracker {
-  let tracks: CoreTracker | undefined;
-  return {
-    update: (...frame) =>
-      run((core) => {
-        tracks ??= new core.Tracker(maxLostSeconds);
-        return tracks.update(...frame);
-      }),
-    delete() {
-      tracks?.delete();
-      tracks = undefined;
-    },
-  };
-}
-
 /** Gives each object an id that it keeps from frame to frame, by ByteTrack. */
 export class Tracker {
   /** Predict with this `confThreshold`: doubtful detections carry a track through an occlusion. */
   static readonly lowThreshold = 0.1;
 
-  private tracks: CoreTracker | undefined;
+  private tracks: LocalObject<CoreTracker> | undefined;
+  /** A crash forgets every track. The ids after it count on from the last one before. */
+  private idOffset = 0;
+  private lastId = 0;
   private now = 0;
   private readonly settings: Settings;
 
-  private constructor(run: LocalCore, settings: Settings) {
-    this.tracks = tracksOn(run, settings.maxLostMs / 1000);
+  private constructor(tracks: LocalObject<CoreTracker>, settings: Settings) {
+    this.tracks = tracks;
     this.settings = settings;
   }
 
@@ -71,7 +58,13 @@ export class Tracker {
     share("confThreshold", confThreshold);
     if (!(Number.isFinite(maxLostMs) && maxLostMs >= 0)) refuseOption("maxLostMs", maxLostMs, "0 or more");
     if (!(Number.isFinite(frameRate) && frameRate > 0)) refuseOption("frameRate", frameRate, "above 0");
-    return new Tracker(await openLocalCore({ assetsUrl }), { confThreshold, maxLostMs, frameRate });
+    const hold = await startLocalCore({ assetsUrl });
+    const tracks = hold((core) => {
+      tracker.idOffset = tracker.lastId;
+      return new core.Tracker(maxLostMs / 1000);
+    });
+    const tracker: Tracker = new Tracker(tracks, { confThreshold, maxLostMs, frameRate });
+    return tracker;
   }
 
   /** Takes the next frame's result. Returns a copy with the detections above the threshold, each with a `trackId`. */
@@ -91,17 +84,22 @@ export class Tracker {
     if (!Number.isFinite(timestamp)) refuseOption("timestamp", timestamp, "a number of milliseconds");
     this.now = timestamp;
 
-    const ids = this.tracks.update(result.boxes, result.origShape[1], timestamp / 1000, confThreshold);
+    const ids = this.tracks.use((tracks) =>
+      tracks.update(result.boxes, result.origShape[1], timestamp / 1000, confThreshold),
+    );
     const tracked = result.detections.flatMap((found, index) => {
-      const trackId = ids[index];
-      return trackId ? [{ ...found, trackId }] : [];
+      if (!ids[index]) return [];
+      const trackId = ids[index] + this.idOffset;
+      this.lastId = Math.max(this.lastId, trackId);
+      return [{ ...found, trackId }];
     });
     return new DetectionResult(result, tracked);
   }
 
   /** Forgets every object. Ids start at 1 again. */
   reset(): void {
-    this.tracks?.delete();
+    this.lastId = 0;
+    this.tracks?.drop();
   }
 
   dispose(): void {
