@@ -92,6 +92,20 @@ test("a mask tints its own pixels, also mirrored", () => {
   expect([pixelAt(mirrored, 151, 60), pixelAt(mirrored, 148, 60)]).toEqual([[255, 0, 0, 115], CLEAR]);
 });
 
+test("masks that overlap blend as they do when drawn one by one", () => {
+  const found = [0, 1].map((classId) => ({
+    box: [0, 0, 0, 0],
+    classId,
+    mask: leftHalfOf(20 + 10 * classId, 40, 60, 50),
+  }));
+  const together = drawn(resultOf(...found));
+  const inTurn = drawn(resultOf(found[1]));
+  draw(inTurn, resultOf(found[0]), shapesOnly);
+  expect(pixelAt(together, 40, 60)[3]).toBe(178);
+  const expected = pixelsOf(inTurn).data;
+  expect(pixelsOf(together).data.every((value, index) => Math.abs(value - expected[index]) <= 2)).toBe(true);
+});
+
 test("17 keypoints get the COCO skeleton, and unseen ones are left out", () => {
   function pose(length) {
     const keypoints = Array.from({ length }, () => ({ x: 150, y: 20, confidence: 0.1 }));

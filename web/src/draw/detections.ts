@@ -1,11 +1,10 @@
 import type { Detection, Keypoint } from "../results/detection.js";
 import type { Point } from "../results/geometry.js";
-import type { Mask } from "../results/mask.js";
 import { colorOf } from "./colors.js";
-import { type Painter, packed, type Samples, TAG_HEIGHT } from "./painter.js";
+import { drawMasks } from "./masks.js";
+import { type Painter, TAG_HEIGHT } from "./painter.js";
 import type { DrawOptions } from "./types.js";
 
-const MASK_ALPHA = 115;
 const SEEN_KEYPOINT = 0.5;
 const COCO_KEYPOINTS = 17;
 // COCO's limbs, as pairs of keypoints: the head, the arms, the trunk and the legs.
@@ -28,21 +27,6 @@ function describe({ trackId, className, confidence, classification }: Detection)
 function cornersOf({ obb, bbox: { x1, y1, x2, y2 } }: Detection): Point[] {
   // biome-ignore format: four corners
   return obb?.corners ?? [[x1, y1], [x2, y1], [x2, y2], [x1, y2]];
-}
-
-function drawMask(painter: Painter, mask: Mask, color: string): void {
-  const tint = packed(painter.rgb(color), MASK_ALPHA);
-  const { runs } = mask;
-  const fill = ({ pixels, columns, rows }: Samples) => {
-    const sampleAt = (index: number) =>
-      Math.ceil(((runs[index] as number) * columns.length) / mask.width - 0.5);
-    for (let run = 0, row = 0; run < runs.length; run += 3) {
-      while (row < rows.length && (rows[row] as number) < (runs[run] as number)) row++;
-      const start = row * columns.length;
-      if (rows[row] === runs[run]) pixels.fill(tint, start + sampleAt(run + 1), start + sampleAt(run + 2));
-    }
-  };
-  painter.layer(mask, fill, mask);
 }
 
 function drawKeypoints(painter: Painter, keypoints: Keypoint[], color: string): void {
@@ -75,7 +59,10 @@ export function drawDetections(
 ): void {
   // The best is drawn last, and no shape covers a label.
   const items = detections.map((found) => ({ found, color: colorOf(found, colors) })).reverse();
-  for (const { found, color } of items) if (found.mask) drawMask(painter, found.mask, color);
+  drawMasks(
+    painter,
+    items.flatMap(({ found: { mask }, color }) => (mask ? [{ mask, tint: painter.rgb(color) }] : [])),
+  );
   for (const { found, color } of items) {
     painter.outline(cornersOf(found), color);
     if (found.keypoints) drawKeypoints(painter, found.keypoints, color);

@@ -11,7 +11,7 @@ const clamp = (value: number, low: number, high: number) => Math.max(low, Math.m
 
 /** Pixels to write, and the column and the row of a map that each stands for. */
 export interface Samples {
-  pixels: Uint32Array;
+  pixels: Int32Array;
   columns: Int32Array;
   rows: Int32Array;
 }
@@ -104,7 +104,7 @@ export class Painter {
     const scratch = this.scratch(width, height);
     const image = scratch.createImageData(width, height);
     fill({
-      pixels: new Uint32Array(image.data.buffer, image.data.byteOffset, width * height),
+      pixels: new Int32Array(image.data.buffer, image.data.byteOffset, width * height),
       columns,
       rows,
     });

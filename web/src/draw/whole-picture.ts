@@ -56,7 +56,7 @@ function drawMap(painter: Painter, map: Size, colorAt: (index: number) => number
 export function drawClassMap(painter: Painter, result: SemanticResult, options: DrawOptions): void {
   const { data } = result.classMap;
   const areas = result.areas().map((area) => ({ ...area, probability: area.pixels / data.length }));
-  const tints = new Uint32Array(2 ** 16);
+  const tints = new Int32Array(2 ** 16);
   for (const area of areas)
     tints[area.classId] = packed(painter.rgb(colorOf(area, options.colors)), CLASS_MAP_ALPHA);
   drawMap(painter, result.classMap, (index) => tints[data[index] as number] as number);

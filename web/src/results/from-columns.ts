@@ -26,14 +26,12 @@ export interface Vocabulary {
 
 const nameOf = (names: Names, id: number) => names[id] ?? `class_${id}`;
 
-/** The `index`th of `count` equal parts. */
-function part<Values extends Float32Array | Int32Array>(
-  values: Values,
-  index: number,
-  count: number,
-): Values {
+/** The `index`th of `count` equal parts. For so few values, a copy is quicker to make than a view. */
+function part(values: Float32Array | Int32Array, index: number, count: number): number[] {
   const size = values.length / count;
-  return values.subarray(index * size, (index + 1) * size) as Values;
+  const own: number[] = [];
+  for (let at = index * size; own.length < size; at++) own.push(values[at] as number);
+  return own;
 }
 
 function classification(
@@ -43,7 +41,7 @@ function classification(
   names: Names,
 ): Classification {
   const scores = part(topScores, index, count);
-  const probabilities = Array.from(part(topIds, index, count), (classId, rank) => ({
+  const probabilities = part(topIds, index, count).map((classId, rank) => ({
     classId,
     className: nameOf(names, classId),
     probability: scores[rank] ?? 0,
@@ -71,7 +69,7 @@ function detections(
       classId,
       className: nameOf(names, classId),
       confidence: columns.conf[index] ?? 0,
-      bbox: new BoundingBox([...part(columns.xyxy, index, count)] as Quad, size),
+      bbox: new BoundingBox(part(columns.xyxy, index, count) as Quad, size),
     };
     if (hasMasks) found.mask = mask(columns, index, count);
     if (task === "obb") found.obb = orientedBox(part(columns.obb, index, count));
@@ -80,7 +78,7 @@ function detections(
     const values = part(columns.keypoints, index, count);
     if (values.length > 0) {
       found.keypoints = Array.from({ length: values.length / 3 }, (_, point) => {
-        const [x = 0, y = 0, confidence = 0] = values.subarray(point * 3, point * 3 + 3);
+        const [x = 0, y = 0, confidence = 0] = values.slice(point * 3, point * 3 + 3);
         return { x, y, confidence };
       });
     }

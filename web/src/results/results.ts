@@ -48,11 +48,18 @@ export class DetectionResult<Found extends Detection = Detection> extends BaseRe
   constructor(facts: ResultFacts, detections: Found[]) {
     super(facts);
     this.detections = detections;
-    this.boxes = {
-      xyxy: Float32Array.from(detections.flatMap(({ bbox }) => bbox.asXyxy())),
-      conf: Float32Array.from(detections, ({ confidence }) => confidence),
-      cls: Int32Array.from(detections, ({ classId }) => classId),
-    };
+    const { length } = detections;
+    const [xyxy, conf, cls] = [
+      new Float32Array(4 * length),
+      new Float32Array(length),
+      new Int32Array(length),
+    ];
+    detections.forEach(({ bbox, confidence, classId }, index) => {
+      xyxy.set(bbox.asXyxy(), 4 * index);
+      conf[index] = confidence;
+      cls[index] = classId;
+    });
+    this.boxes = { xyxy, conf, cls };
   }
 
   get length(): number {
