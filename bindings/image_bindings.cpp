@@ -1,5 +1,6 @@
 #include <emscripten/bind.h>
 
+#include "image/codec/webp.h"
 #include "model_values.h"
 #include "pipeline/crop.h"
 
@@ -39,9 +40,13 @@ EMSCRIPTEN_BINDINGS(image) {
       .constructor<>()
       .function("reset", +[](Image& image, const val& size, int channels) { return view(image.reset(toSize(size), channels)); })
       .function("decode", +[](Image& image, const Scratch& file) { image.decode(file); })
+      .function("isOpaque", &Image::isOpaque)
+      .function("swapRedAndBlue", &Image::swapRedAndBlue)
       .function("size", +[](const Image& image) { return fromSize(image.view().size); })
       .function("opaquePixels", &opaquePixels);
   emscripten::function("imageFormat", +[](const Scratch& file) { return val(readImageHeader(file).format); });
+  emscripten::function("bareWebp", +[](const Scratch& file) { return copy(bareWebp(file)); });
+  emscripten::function("turnUpright", +[](Image& image, const Scratch& file) { image.turnUpright(readImageHeader(file).orientation); });
 }
 // clang-format on
 

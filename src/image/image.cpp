@@ -4,12 +4,13 @@
 #include <cstring>
 #include <utility>
 
+#include "base/error.h"
 #include "base/limits.h"
-#include "image/codec/failure.h"
+#include "image/simd.h"
 
 namespace saccade {
 
-void checkImageSize(int64_t width, int64_t height) {
+Size checkedImageSize(int64_t width, int64_t height) {
   if (width <= 0 || height <= 0) {
     fail(ErrorKind::ImageLoad, "image-empty",
          {"The image is ", width, "x", height, ", so it has no pixels."});
@@ -19,20 +20,41 @@ void checkImageSize(int64_t width, int64_t height) {
          {"The image is ", width, "x", height, ", past the limit of ", limits::kImagePixels / 1'000'000,
           " megapixels. Scale it down first."});
   }
+  if (std::max(width, height) > limits::kImageSide) {
+    fail(ErrorKind::ImageLoad, "image-too-large",
+         {"The image is ", width, "x", height, ", past the limit of ", limits::kImageSide,
+          " pixels to a side. Crop it first."});
+  }
+  return {static_cast<int>(width), static_cast<int>(height)};
 }
 
 std::span<uint8_t> Image::reset(Size size, int channels) {
-  checkImageSize(size.width, size.height);
+  checkedImageSize(size.width, size.height);
   const size_t stride = static_cast<size_t>(size.width) * channels;
   const size_t bytes = stride * size.height;
   if (bytes > capacity_) {
     *this = {};
-    buffer_.reset(static_cast<uint8_t*>(std::malloc(bytes)));
-    if (!buffer_) failOutOfMemory();
+    buffer_ = std::make_unique_for_overwrite<uint8_t[]>(bytes);
     capacity_ = bytes;
   }
   view_ = {buffer_.get(), size, channels, stride};
   return {buffer_.get(), bytes};
+}
+
+bool Image::isOpaque() const {
+  uint32_t common = ~0U;
+  const uint8_t* pixels = view_.pixels;
+  for (size_t i = 0, count = view_.stride / 4 * view_.size.height; i < count; ++i)
+    common &= lanes::load<uint32_t>(pixels + 4 * i);
+  return common >> 24 == 0xff;
+}
+
+void Image::swapRedAndBlue() {
+  uint8_t* pixels = buffer_.get();
+  for (size_t i = 0, count = view_.stride / 4 * view_.size.height; i < count; ++i) {
+    const auto pixel = lanes::load<uint32_t>(pixels + 4 * i);
+    lanes::store(pixels + 4 * i, (pixel & 0xff00ff00) | (pixel >> 16 & 0xff) | (pixel & 0xff) << 16);
+  }
 }
 
 void Image::turnUpright(int orientation) {

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 
 #include "base/tensor.h"
@@ -53,14 +52,14 @@ class Image {
   // Applies an EXIF orientation, for pixels that another decoder gave as they are stored.
   void turnUpright(int orientation);
 
+  // These two are for pictures of four channels.
+  [[nodiscard]] bool isOpaque() const;
+  void swapRedAndBlue();
+
   [[nodiscard]] ImageView view() const { return view_; }
 
  private:
-  struct Free {
-    void operator()(uint8_t* pixels) const { std::free(pixels); }
-  };
-
-  std::unique_ptr<uint8_t, Free> buffer_;
+  std::unique_ptr<uint8_t[]> buffer_;
   size_t capacity_ = 0;
   ImageView view_;
 };
@@ -74,8 +73,8 @@ struct ImageHeader {
   const char* unsupported = nullptr;
 };
 
-// Throws an ImageLoad error for an empty size, or one past the limit.
-void checkImageSize(int64_t width, int64_t height);
+// Throws an ImageLoad error for an empty size, or one past the limits.
+Size checkedImageSize(int64_t width, int64_t height);
 
 // Throws an ImageLoad error for a size past the limit, and for a file that is visibly cut short.
 ImageHeader readImageHeader(Bytes file);

@@ -4,19 +4,15 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/lanes.h"
+
 #ifdef __wasm_simd128__
 #include <wasm_simd128.h>
 #endif
 
-// 128-bit vectors, and the few operations on them that have no operator. Native builds exist for the tests,
+// The few operations on vectors that have no operator. Native builds exist for the tests,
 // so they get each operation's definition instead of an instruction.
 namespace saccade::lanes {
-
-using U8 = uint8_t __attribute__((vector_size(16)));
-using I16 = int16_t __attribute__((vector_size(16)));
-using I32 = int32_t __attribute__((vector_size(16)));
-using U32 = uint32_t __attribute__((vector_size(16)));
-using U64 = uint64_t __attribute__((vector_size(16)));
 
 template <typename Vector>
 inline Vector load(const void* from) {

@@ -6,11 +6,8 @@
 #include "image/simd.h"
 
 namespace saccade {
-namespace {
 
-using Floats4 = float __attribute__((vector_size(16)));
-
-}  // namespace
+using lanes::Floats;
 
 // With both steps on, Transformers folds the rescaling into the mean and the deviation, in float32.
 Lfm2Patcher::Lfm2Patcher(int patchSize, const Lfm2Pixels& settings)
@@ -37,10 +34,10 @@ std::span<const float> Lfm2Patcher::nextPatchRow() {
   if (nextRow_ == view_.height) return {};
   const size_t lineValues = static_cast<size_t>(patchSize_) * 3;
   const size_t patchValues = lineValues * patchSize_;
-  const auto normalize = [factor = factor_, mean = std::bit_cast<Floats4>(mean_),
-                          deviation = std::bit_cast<Floats4>(deviation_)](const uint8_t* pixel) {
+  const auto normalize = [factor = factor_, mean = std::bit_cast<Floats>(mean_),
+                          deviation = std::bit_cast<Floats>(deviation_)](const uint8_t* pixel) {
     const lanes::I16 channels = lanes::widenLow(lanes::U8(lanes::U32{lanes::load<uint32_t>(pixel)}));
-    const auto values = __builtin_convertvector(lanes::I32(lanes::zipLow(channels, lanes::I16{})), Floats4);
+    const auto values = __builtin_convertvector(lanes::I32(lanes::zipLow(channels, lanes::I16{})), Floats);
     return (values * factor - mean) / deviation;
   };
   for (int y = 0; y < patchSize_; ++y) {
@@ -51,7 +48,7 @@ std::span<const float> Lfm2Patcher::nextPatchRow() {
       for (const float* last = out + lineValues - 3; out != last; out += 3, pixel += 4) {
         lanes::store(out, normalize(pixel));
       }
-      const Floats4 values = normalize(pixel);
+      const Floats values = normalize(pixel);
       std::memcpy(out, &values, 3 * sizeof(float));
     }
   }

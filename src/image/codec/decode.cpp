@@ -1,21 +1,31 @@
 #include <algorithm>
-#include <climits>
-#include <cstring>
 #include <string_view>
-#include <vector>
+#include <utility>
 
-#include "image/codec/failure.h"
-#include "image/codec/file_bytes.h"
-#include "image/image.h"
-#include "image/jpeg.h"
-
-#define STBI_ONLY_PNG
-#define STBI_ONLY_BMP
-#define STBI_ONLY_GIF
-#include "image/codec/stb.h"
+#include "base/error.h"
+#include "image/codec/formats.h"
 
 namespace saccade {
 namespace {
+
+using namespace std::string_view_literals;
+
+struct Codec {
+  ImageHeader (*readHeader)(FileBytes) = nullptr;
+  void (*decode)(FileBytes, Image&) = nullptr;
+};
+
+Codec codecOf(FileBytes file) {
+  if (file.has(0, "\xff\xd8")) return {readJpegHeader, decodeJpeg};
+  if (file.has(0, "\x89PNG")) return {readPngHeader, decodePng};
+  if (file.has(0, "GIF8")) return {readGifHeader, decodeGif};
+  if (file.has(0, "BM") && file.little(14, 4) <= 124) return {readBmpHeader, decodeBmp};
+  if (file.has(0, "RIFF") && file.has(8, "WEBP")) return {readWebpHeader};
+  if (file.has(4, "ftyp")) return {readHeifHeader};
+  if (file.has(0, "II*\0"sv) || file.has(0, "MM\0*"sv)) return {readTiffHeader};
+  if (file.has(0, "\xff\x0a") || file.has(4, "JXL ")) return {readJpegXlHeader};
+  return {[](FileBytes) { return ImageHeader{}; }};
+}
 
 [[noreturn]] void failNoImage(Bytes file) {
   if (file.empty()) fail(ErrorKind::ImageLoad, "image-empty", {"The image file is empty (0 bytes)."});
@@ -39,32 +49,13 @@ namespace {
         "{ data, width, height }."});
 }
 
-uint8_t* decodeWithStb(Bytes file, Size& size, int channels) {
-  const auto length = static_cast<int>(std::min<size_t>(file.size(), INT_MAX));
-  uint8_t* pixels = stbi_load_from_memory(file.data(), length, &size.width, &size.height, nullptr, channels);
-  checkStb(pixels != nullptr, "image");
-  return pixels;
-}
-
-// The first frame as RGBA, over the file's background colour, as in OpenCV.
-uint8_t* decodeGif(Bytes file, Size& size) {
-  constexpr size_t kFlags = 10;
-  constexpr size_t kBackground = 11;
-  constexpr size_t kPalette = 13;
-  const bool hasPalette = (file[kFlags] & 0x80) != 0;
-  const uint32_t background = hasPalette ? FileBytes(file).little(kPalette + 3 * file[kBackground], 3) : 0;
-  // With any other index, stb_image paints the background itself, with red and blue swapped.
-  std::vector<uint8_t> copy(file.begin(), file.end());
-  copy[kBackground] = 0;
-
-  uint8_t* pixels = decodeWithStb(copy, size, 4);
-  for (size_t i = 0; i < static_cast<size_t>(size.width) * size.height * 4; i += 4) {
-    if (pixels[i + 3] == 0) std::memcpy(pixels + i, &background, 3);
-  }
-  return pixels;
-}
-
 }  // namespace
+
+ImageHeader readImageHeader(Bytes file) {
+  ImageHeader header = codecOf(FileBytes(file)).readHeader(FileBytes(file));
+  if (header.orientation >= 5) std::swap(header.size.width, header.size.height);
+  return header;
+}
 
 void Image::decode(Bytes file) {
   const ImageHeader header = readImageHeader(file);
@@ -74,18 +65,7 @@ void Image::decode(Bytes file) {
          {"This is ", header.unsupported,
           " image, which cannot be decoded here. Convert it to a plain JPEG or PNG."});
   }
-
-  const std::string_view format = header.format;
-  if (format == "jpeg") {
-    decodeJpeg(file, *this);
-  } else {
-    *this = {};
-    Size size;
-    const int channels = format == "gif" ? 4 : 3;
-    buffer_.reset(format == "gif" ? decodeGif(file, size) : decodeWithStb(file, size, channels));
-    view_ = {buffer_.get(), size, channels, static_cast<size_t>(size.width) * channels};
-    capacity_ = view_.stride * size.height;
-  }
+  codecOf(FileBytes(file)).decode(FileBytes(file), *this);
   turnUpright(header.orientation);
 }
 

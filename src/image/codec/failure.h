@@ -14,9 +14,4 @@ namespace saccade {
        {"The ", format, " file is damaged (", reason, "). Download or save it again."});
 }
 
-[[noreturn]] inline void failOutOfMemory() {
-  fail(ErrorKind::ImageLoad, "out-of-memory",
-       {"There is not enough memory for this image. Scale it down first."});
-}
-
 }  // namespace saccade

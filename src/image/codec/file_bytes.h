@@ -22,6 +22,7 @@ class FileBytes {
   // The offset of the next such byte, or size().
   [[nodiscard]] uint64_t find(uint8_t byte, uint64_t from) const;
   [[nodiscard]] FileBytes slice(uint64_t offset, uint64_t length) const;
+  [[nodiscard]] FileBytes from(uint64_t offset) const { return slice(offset, size()); }
 
  private:
   Bytes bytes_;

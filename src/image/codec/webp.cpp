@@ -1,8 +1,14 @@
 #include "image/codec/webp.h"
 
-namespace saccade {
+#include "image/codec/failure.h"
+#include "image/codec/formats.h"
 
-FileBytes webpChunk(FileBytes chunks, std::string_view tag) {
+namespace saccade {
+namespace {
+
+// The payload of the first chunk with this tag, among those that follow each other in `chunks`; empty if
+// none.
+FileBytes findChunk(FileBytes chunks, std::string_view tag) {
   for (uint64_t at = 0; at < chunks.size();) {
     const uint64_t length = chunks.little(at + 4, 4);
     if (chunks.has(at, tag)) return chunks.slice(at + 8, length);
@@ -11,27 +17,76 @@ FileBytes webpChunk(FileBytes chunks, std::string_view tag) {
   return chunks.slice(0, 0);
 }
 
-std::vector<uint8_t> bareWebp(Bytes file) {
-  FileBytes chunks = FileBytes(file).slice(12, file.size());
-  if (const FileBytes frame = webpChunk(chunks, "ANMF"); frame.size() > 0) {
-    const FileBytes canvas = webpChunk(chunks, "VP8X");
-    if (frame.little(6, 3) != canvas.little(4, 3) || frame.little(9, 3) != canvas.little(7, 3)) return {};
-    chunks = frame.slice(16, frame.size());
+FileBytes chunksOf(FileBytes file) { return file.slice(8, file.little(4, 4)).from(4); }
+
+Size sizeAt(FileBytes chunk, uint64_t offset) {
+  return checkedImageSize(chunk.little(offset, 3) + 1, chunk.little(offset + 3, 3) + 1);
+}
+
+struct CodedPicture {
+  std::string_view tag;
+  Bytes bytes;
+  Size size;
+};
+
+CodedPicture findPicture(FileBytes chunks) {
+  if (const FileBytes lossless = findChunk(chunks, "VP8L"); lossless.size() > 0) {
+    const uint32_t bits = lossless.little(1, 4);
+    return {"VP8L", lossless.bytes(), checkedImageSize((bits & 0x3fff) + 1, (bits >> 14 & 0x3fff) + 1)};
   }
-  const bool lossless = webpChunk(chunks, "VP8L").size() > 0;
-  const Bytes coded = webpChunk(chunks, lossless ? "VP8L" : "VP8 ").bytes();
-  if (coded.empty()) return {};
+  const FileBytes lossy = findChunk(chunks, "VP8 ");
+  if (lossy.size() == 0) failDamaged("WebP", "it holds no picture");
+  return {"VP8 ", lossy.bytes(), checkedImageSize(lossy.little(6, 2) & 0x3fff, lossy.little(8, 2) & 0x3fff)};
+}
+
+void append(std::vector<uint8_t>& out, Bytes bytes) { out.insert(out.end(), bytes.begin(), bytes.end()); }
+
+// Appends a chunk, whose payload `appendPayload` appends.
+void appendChunk(std::vector<uint8_t>& out, std::string_view tag, auto appendPayload) {
+  out.insert(out.end(), tag.begin(), tag.end());
+  const size_t start = out.size() + 4;
+  out.resize(start);
+  appendPayload();
+  const size_t length = out.size() - start;
+  for (int i = 0; i < 4; ++i) out[start - 4 + i] = length >> 8 * i;
+  out.resize(out.size() + length % 2);
+}
+
+}  // namespace
+
+ImageHeader readWebpHeader(FileBytes file) {
+  if (uint64_t{file.little(4, 4)} + 8 > file.size()) failCutShort("WebP");
+  const FileBytes chunks = chunksOf(file);
+  if (!chunks.has(0, "VP8X")) return {"webp", findPicture(chunks).size, 1, "a WebP"};
+  return {"webp", sizeAt(findChunk(chunks, "VP8X"), 4), exifOrientation(findChunk(chunks, "EXIF")), "a WebP"};
+}
+
+std::vector<uint8_t> bareWebp(Bytes file) {
+  constexpr uint64_t kFrameHeaderBytes = 16;
+  const Size canvas = readWebpHeader(FileBytes(file)).size;
+  const FileBytes chunks = chunksOf(FileBytes(file));
+  const FileBytes frame = findChunk(chunks, "ANMF");
+  const bool animated = frame.size() > 0;
+  const CodedPicture picture = findPicture(animated ? frame.from(kFrameHeaderBytes) : chunks);
+  if (picture.size != (animated ? sizeAt(frame, 6) : canvas)) failDamaged("WebP", "its sizes disagree");
 
   std::vector<uint8_t> bare;
-  const auto addHeader = [&](std::string_view tags, size_t length) {
-    bare.insert(bare.end(), tags.begin(), tags.end());
-    for (int shift = 0; shift < 32; shift += 8) bare.push_back(length >> shift);
-  };
-  const size_t padding = coded.size() % 2;
-  addHeader("RIFF", 12 + coded.size() + padding);
-  addHeader(lossless ? "WEBPVP8L" : "WEBPVP8 ", coded.size());
-  bare.insert(bare.end(), coded.begin(), coded.end());
-  bare.resize(bare.size() + padding);
+  const auto appendPicture = [&] { appendChunk(bare, picture.tag, [&] { append(bare, picture.bytes); }); };
+  appendChunk(bare, "RIFF", [&] {
+    append(bare, {{'W', 'E', 'B', 'P'}});
+    if (picture.size == canvas) return appendPicture();
+    // Only an animation can put a frame on a larger canvas.
+    appendChunk(bare, "VP8X", [&] {
+      constexpr uint8_t kAnimatedWithAlpha = 0x12;
+      append(bare, {{kAnimatedWithAlpha, 0, 0, 0}});
+      append(bare, findChunk(chunks, "VP8X").slice(4, 6).bytes());
+    });
+    appendChunk(bare, "ANIM", [&] { bare.resize(bare.size() + 6); });
+    appendChunk(bare, "ANMF", [&] {
+      append(bare, frame.slice(0, kFrameHeaderBytes).bytes());
+      appendPicture();
+    });
+  });
   return bare;
 }
 

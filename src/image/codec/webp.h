@@ -2,18 +2,14 @@
 
 #include <vector>
 
-#include "image/codec/file_bytes.h"
+#include "base/tensor.h"
 
-// The core has no WebP decoder. The ones that it borrows draw on a canvas, which multiplies colours by alpha,
-// and they disagree on colour profiles and on EXIF. So they are given a file that has none of these.
 namespace saccade {
 
-// The payload of the first chunk with this tag, among those that follow each other in `chunks`; empty if
-// none.
-FileBytes webpChunk(FileBytes chunks, std::string_view tag);
-
-// The first frame's colours, as they are stored, as a file of their own. Empty if that frame does not cover
-// the whole picture. A lossless frame keeps its alpha, which is woven into its coding.
+// The core has no WebP decoder. The ones that it borrows disagree on colour profiles and on EXIF, and may
+// multiply colours by alpha. So they are given this: the first frame as a file of its own, with no metadata.
+// A lossless frame keeps its alpha, which is woven into its coding. Throws an ImageLoad error if there is no
+// frame of the size that the header declares.
 std::vector<uint8_t> bareWebp(Bytes file);
 
 }  // namespace saccade

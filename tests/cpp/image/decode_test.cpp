@@ -132,7 +132,7 @@ TEST(Decode, RefusesHugeSizesFromTheHeader) {
   EXPECT_EQ(outcome(std::string(kGif).replace(6, 4, huge, 0, 4)), "image-too-large");
   EXPECT_EQ(outcome(std::string(kBmp).replace(18, 8, huge)), "image-too-large");
   EXPECT_EQ(outcome("RIFF\x16\0\0\0WEBPVP8X\x0a\0\0\0\0\0\0\0"s + huge), "image-too-large");
-  EXPECT_NO_THROW(checkImageSize(12'000, 9'000));
+  EXPECT_NO_THROW(checkedImageSize(12'000, 9'000));
 }
 
 TEST(Decode, NamesWhatItCannotRead) {
@@ -171,12 +171,14 @@ TEST(Decode, ABareWebpHoldsOnlyTheFirstFramesColours) {
     return std::string(bytes.begin(), bytes.end());
   };
   const std::string canvas = chunk("VP8X", "\x12\0\0\0\7\0\0\5\0\0"s);
-  const std::string layers = chunk("ALPH", "abc") + chunk("VP8 ", "coded");
-  const std::string expected = chunk("RIFF", "WEBP" + chunk("VP8 ", "coded"));
+  const std::string picture = chunk("VP8 ", "header\x08\0\x06\0+"s);
+  const std::string layers = chunk("ALPH", "abc") + picture;
+  const std::string expected = chunk("RIFF", "WEBP" + picture);
   EXPECT_EQ(bare(canvas + layers + chunk("EXIF", "II")), expected);
   EXPECT_EQ(bare(canvas + chunk("ANMF", "\0\0\0\0\0\0\7\0\0\5\0\0\0\0\0\0"s + layers)), expected);
-  EXPECT_EQ(bare(canvas + chunk("ANMF", "\0\0\0\0\0\0\6\0\0\5\0\0\0\0\0\0"s + layers)), "");
-  EXPECT_EQ(bare(canvas), "");
+  EXPECT_THROW(bare(canvas + chunk("ANMF", "\0\0\0\0\0\0\6\0\0\5\0\0\0\0\0\0"s + layers)), Error);
+  EXPECT_THROW(bare(canvas + chunk("VP8 ", "header\xff\x3f\xff\x3f")), Error);
+  EXPECT_THROW(bare(canvas), Error);
 }
 
 TEST(Decode, DamagedFilesGiveAnErrorOrAWholePicture) {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "image/jpeg.h"
+#include "image/codec/jpeg_pixels.h"
 #include "image/simd.h"
 
 namespace saccade {
