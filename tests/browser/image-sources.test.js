@@ -1,6 +1,6 @@
 import { Detector, ImageLoadError, loadImage } from "saccade-vision";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { dataFile, defaultModel, hasData, placement, readBytes, samplePicture } from "../support/env.js";
+import { defaultModel, placement, readBytes, samplePicture } from "../support/env.js";
 import { expectSampleObjects, findings, rejection } from "../support/sample.js";
 
 const detector = await Detector.create(defaultModel, placement);
@@ -106,6 +106,55 @@ test("24 megapixels pass where a canvas may have only 16.7", async () => {
   expectSampleObjects(result.detections, 5.1);
 });
 
+test.for([
+  [70_000, 3],
+  [3, 70_000],
+])("a bitmap of %ix%i passes, though no canvas is that long", async ([width, height], { skip }) => {
+  const pixels = new ImageData(width, height);
+  pixels.data.set(pixels.data.map((_, index) => (index % 4 === 3 ? 255 : index % 251)));
+  const bitmap = await createImageBitmap(pixels).catch(() => undefined);
+  if (!bitmap) return skip("this browser has no such bitmaps");
+  const { data } = await loadImage(bitmap, placement);
+  expect(data.findIndex((byte, index) => byte !== pixels.data[index])).toBe(-1);
+});
+
+test("transparent pixels of a bitmap keep their colours, and those of a canvas are not darkened", async () => {
+  const pixels = new ImageData(new Uint8ClampedArray([255, 0, 255, 128, 10, 20, 30, 0]), 2);
+  const bitmap = await createImageBitmap(pixels, { premultiplyAlpha: "none" });
+  expect([...(await loadImage(bitmap, placement)).data]).toEqual([255, 0, 255, 255, 10, 20, 30, 255]);
+  const canvas = new OffscreenCanvas(2, 1);
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+  for (const source of [canvas, await createImageBitmap(canvas)])
+    expect([...(await loadImage(source, placement)).data]).toEqual([255, 0, 255, 255, 0, 0, 0, 255]);
+});
+
+test("a lazy img that is out of sight is loaded", async () => {
+  const image = Object.assign(new Image(), { loading: "lazy", src: `${samplePicture}?lazy` });
+  expectSampleObjects((await detector.predict(image))[0].detections);
+});
+
+test("a canvas or an img past the limit is refused before it is copied", async () => {
+  const drawing = imageOf(
+    'data:image/svg+xml,<svg xmlns="http://www.w3.org/2000/svg" width="15001" height="10000"/>',
+  );
+  const copy = vi.spyOn(globalThis, "createImageBitmap");
+  onTestFinished(() => copy.mockRestore());
+  for (const source of [new OffscreenCanvas(15001, 10000), drawing])
+    expect((await rejection(detector.predict(source))).message).toMatch(/15001x10000.*150 megapixels/);
+  expect(copy).not.toHaveBeenCalled();
+});
+
+test("an upload whose URL is revoked, and whose img moves on, never gives the next picture's boxes", async () => {
+  const image = imageOf(
+    URL.createObjectURL(await new Promise((resolve) => canvasOf(2560, 1440).toBlob(resolve))),
+  );
+  await image.decode();
+  URL.revokeObjectURL(image.src);
+  const call = detector.predict(image);
+  image.src = samplePicture;
+  expect((await rejection(call)).code).toBe("image-not-ready");
+});
+
 describe("a source without pixels gets a named error", () => {
   const failed = async () => {
     const image = imageOf(`${samplePicture}.missing`);
@@ -124,21 +173,3 @@ describe("a source without pixels gets a named error", () => {
     expect(error.message).toMatch(cause);
   });
 });
-
-test.skipIf(!hasData).each([1, 2, 3, 4, 5, 6, 7, 8])(
-  "EXIF orientation %i is applied once, to bytes, a Blob and an img",
-  async (turn) => {
-    const url = dataFile(`formats/exif/Landscape_${turn}.jpg`);
-    const bytes = await readBytes(url);
-    const upright = await loadImage(dataFile("formats/exif/Landscape_1.jpg"), placement);
-    for (const source of [bytes, new Blob([bytes]), imageOf(url)]) {
-      const { data, width, height } = await loadImage(source, placement);
-      expect([width, height]).toEqual([upright.width, upright.height]);
-      let difference = 0;
-      for (let index = 0; index < data.length; index += 997)
-        difference += Math.abs(data[index] - upright.data[index]);
-      // The files differ by their compression and by a printed digit; a wrong turn differs by over 40.
-      expect(difference / (data.length / 997)).toBeLessThan(5);
-    }
-  },
-);

@@ -7,3 +7,19 @@ export function taintedError(): ImageLoadError {
       '`crossOrigin = "anonymous"` on its element before it loads.',
   );
 }
+
+// As in src/base/limits.h.
+const MOST_PIXELS = 150_000_000;
+const LONGEST_SIDE = 1_000_000;
+
+/** Refuses what the core would, before the page has spent time and memory on a copy of it. */
+export function checkImageSize(width: number, height: number): void {
+  const refuse = (limit: string) => {
+    throw new ImageLoadError(
+      "image-too-large",
+      `The image is ${width}x${height}, past the limit of ${limit}`,
+    );
+  };
+  if (width * height > MOST_PIXELS) refuse(`${MOST_PIXELS / 1e6} megapixels. Scale it down first.`);
+  if (Math.max(width, height) > LONGEST_SIDE) refuse(`${LONGEST_SIDE} pixels to a side. Crop it first.`);
+}

@@ -1,12 +1,11 @@
 // From any image source to something that can be sent to the runtime.
-import { ImageLoadError, messageOf } from "../errors.js";
+import { ImageLoadError } from "../errors.js";
 import { classOf } from "../platform.js";
 import type { ImagePayload } from "../runtime/images.js";
 import type { FileSource, ImageSource, Pixels } from "../types.js";
 import { isFileSource, readFile } from "./file-source.js";
-import { taintedError } from "./image-errors.js";
-
-const DRAWABLE = /^(HTML(Image|Canvas|Video)Element|OffscreenCanvas|ImageBitmap|VideoFrame)$/;
+import { checkImageSize, taintedError } from "./image-errors.js";
+import { isDrawable, snapshot } from "./image-snapshot.js";
 
 /** Gives a buffer of this many bytes, perhaps one that an earlier call has finished with. */
 export type Allocate = (length: number) => Uint8Array<ArrayBuffer>;
@@ -21,44 +20,10 @@ function copyPixels({ data, width, height }: Pixels, allocate: Allocate): ImageP
         `${data.length} for ${width}x${height}.`,
     );
   }
+  checkImageSize(width, height);
   const copy = allocate(data.length);
   copy.set(data);
   return { kind: "pixels", data: copy, size: { width, height }, channels };
-}
-
-const LARGE_PIXELS = 2_000_000;
-
-/**
- * A bitmap of an img is decoded on this thread, so a large one goes to the worker as its file. Only blob: and data:
- * URLs are sure to hold still what the img shows.
- */
-function isLargeUpload({ currentSrc, naturalWidth, naturalHeight }: HTMLImageElement): boolean {
-  return /^(blob|data):/.test(currentSrc) && naturalWidth * naturalHeight > LARGE_PIXELS;
-}
-
-async function snapshot(source: ImageBitmapSource): Promise<ImagePayload> {
-  const kind = classOf(source);
-  if (kind === "HTMLVideoElement" && (source as HTMLVideoElement).readyState < 2) {
-    throw new ImageLoadError(
-      "image-not-ready",
-      "The video has no frame yet. Wait for its `loadeddata` event.",
-    );
-  }
-  try {
-    const image = source as HTMLImageElement;
-    if (kind === "HTMLImageElement" && !image.complete) await image.decode();
-    if (kind === "HTMLImageElement" && isLargeUpload(image)) {
-      const file = await fetch(image.currentSrc)
-        .then((response) => response.blob())
-        .catch(() => undefined);
-      if (file?.type === "image/jpeg") return { kind: "encoded", file, name: "The img" };
-    }
-    return { kind: "bitmap", bitmap: await createImageBitmap(source, { colorSpaceConversion: "none" }) };
-  } catch (cause) {
-    if ((cause as Error).name === "SecurityError") throw taintedError();
-    const problem = kind === "HTMLImageElement" ? "The img has failed to load" : `The ${kind} has no pixels`;
-    throw new ImageLoadError("image-not-ready", `${problem}: ${messageOf(cause)}`, { cause });
-  }
 }
 
 /** Takes its copy of the caller's pixels or bytes before it first waits. */
@@ -67,7 +32,7 @@ export async function toPayload(
   signal?: AbortSignal,
   allocate: Allocate = (length) => new Uint8Array(length),
 ): Promise<ImagePayload> {
-  if (DRAWABLE.test(classOf(source))) return snapshot(source as ImageBitmapSource);
+  if (isDrawable(source)) return snapshot(source);
   if (isFileSource(source)) {
     const { blob, name } = await readFile(source as FileSource, "image", { signal, cache: false });
     return { kind: "encoded", file: blob, name };

@@ -1,17 +1,32 @@
-import type { CoreImage } from "../core/types.js";
-import { importAtRunTime } from "../platform.js";
+// WebP, which the core leaves to the browser, and in Node to sharp.
+import type { Core } from "../core/instantiate.js";
+import type { CoreImage, Scratch } from "../core/types.js";
+import { ImageLoadError, lacksMemory, messageOf } from "../errors.js";
+import { importAtRunTime, inNode } from "../platform.js";
+import { copyBitmap, decodeInBrowser } from "./bitmap.js";
 
-/** Decodes WebP in Node, with the optional canvas package. Returns whether that worked. */
-export async function decodeWebp(file: Blob, image: CoreImage): Promise<boolean> {
-  const canvas = await importAtRunTime<typeof import("@napi-rs/canvas")>("@napi-rs/canvas").catch(
-    () => undefined,
+function failDamaged(cause: unknown): never {
+  if (lacksMemory(cause)) throw cause;
+  throw new ImageLoadError(
+    "image-corrupt",
+    `The WebP file is damaged (${messageOf(cause).trim()}). Download or save it again.`,
   );
-  const picture = await canvas?.loadImage(await file.arrayBuffer()).catch(() => undefined);
-  if (!canvas || !picture) return false;
-  const { width, height } = picture;
-  const pixels = image.reset({ width, height }, 4);
-  const context = canvas.createCanvas(width, height).getContext("2d");
-  context.drawImage(picture, 0, 0);
-  pixels.set(context.getImageData(0, 0, width, height).data);
-  return true;
+}
+
+async function decodeWithSharp(file: Uint8Array, image: CoreImage): Promise<void> {
+  const { default: sharp } = await importAtRunTime<typeof import("sharp")>("sharp").catch(() => {
+    throw new ImageLoadError(
+      "image-format-unsupported",
+      "This is a WebP image, which in Node needs the optional package sharp. Install it with `npm install sharp`.",
+    );
+  });
+  const { data, info } = await sharp(file).raw().toBuffer({ resolveWithObject: true }).catch(failDamaged);
+  image.reset(info, info.channels).set(data);
+}
+
+export async function decodeWebp(core: Core, file: Scratch, image: CoreImage): Promise<void> {
+  const bare = core.bareWebp(file);
+  if (inNode) await decodeWithSharp(bare, image);
+  else await copyBitmap(await decodeInBrowser(new Blob([bare])).catch(failDamaged), image);
+  core.turnUpright(image, file);
 }

@@ -1,0 +1,103 @@
+// From an element, a canvas, a bitmap or a frame to a copy of what it holds now.
+import { ImageLoadError, messageOf } from "../errors.js";
+import { classOf } from "../platform.js";
+import type { ImagePayload } from "../runtime/images.js";
+import { checkImageSize, taintedError } from "./image-errors.js";
+
+/** How each kind of source names its own width and height. */
+const SIDES = {
+  HTMLImageElement: ["naturalWidth", "naturalHeight"],
+  HTMLVideoElement: ["videoWidth", "videoHeight"],
+  VideoFrame: ["displayWidth", "displayHeight"],
+  HTMLCanvasElement: ["width", "height"],
+  OffscreenCanvas: ["width", "height"],
+  ImageBitmap: ["width", "height"],
+} as const;
+
+export function isDrawable(source: unknown): source is ImageBitmapSource {
+  return Object.hasOwn(SIDES, classOf(source));
+}
+
+const videoBitmaps = new WeakSet<ImageBitmapSource>();
+
+/** The frame that a video shows now. */
+export async function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitmap> {
+  const bitmap = await createImageBitmap(video, { colorSpaceConversion: "none" });
+  videoBitmaps.add(bitmap);
+  return bitmap;
+}
+
+/** Asking for such colours costs this thread a pass over the pixels, so it is done only where they may exist. */
+function mayHideColours(source: ImageBitmapSource): boolean {
+  const kind = classOf(source);
+  if (kind === "VideoFrame") return /A/.test((source as VideoFrame).format ?? "");
+  return kind === "HTMLImageElement" || (kind === "ImageBitmap" && !videoBitmaps.has(source));
+}
+
+/**
+ * Resolves once the img has loaded or failed. Its `decode()` would not do: it decodes a picture of any size, and
+ * Chromium rejects it for good ones that are large.
+ */
+function loaded(image: HTMLImageElement): Promise<void> {
+  const listening = new AbortController();
+  return new Promise<void>((resolve) => {
+    for (const type of ["load", "error"])
+      image.addEventListener(type, () => resolve(), { signal: listening.signal });
+    if (image.loading === "lazy") image.loading = "eager"; // out of sight, it would never load
+    // Neither event comes if the img loses its source meanwhile.
+    const watcher = new MutationObserver(() => image.complete && resolve());
+    watcher.observe(image, { attributeFilter: ["src", "srcset"] });
+    listening.signal.onabort = () => watcher.disconnect();
+  }).finally(() => listening.abort());
+}
+
+const LARGE_PIXELS = 2_000_000;
+
+/**
+ * A bitmap of an img is decoded on this thread, so a large one goes to the worker as its file. Only blob: and data:
+ * URLs are sure to hold still what the img shows.
+ */
+function isLargeUpload({ currentSrc, naturalWidth, naturalHeight }: HTMLImageElement): boolean {
+  return /^(blob|data):/.test(currentSrc) && naturalWidth * naturalHeight > LARGE_PIXELS;
+}
+
+async function uploadedFile(image: HTMLImageElement): Promise<Blob | undefined> {
+  const url = image.currentSrc;
+  const file = await fetch(url)
+    .then((response) => response.blob())
+    .catch(() => undefined);
+  if (file?.type === "image/jpeg" || file?.type === "image/png") return file;
+  if (image.complete && image.currentSrc === url) return undefined;
+  throw new ImageLoadError(
+    "image-not-ready",
+    "The img was given another picture while it was read. Await the call first, or pass the file itself.",
+  );
+}
+
+export async function snapshot(source: ImageBitmapSource): Promise<ImagePayload> {
+  const kind = classOf(source) as keyof typeof SIDES;
+  if (kind === "HTMLVideoElement" && (source as HTMLVideoElement).readyState < 2) {
+    throw new ImageLoadError(
+      "image-not-ready",
+      "The video has no frame yet. Wait for its `loadeddata` event.",
+    );
+  }
+  const image = kind === "HTMLImageElement" ? (source as HTMLImageElement) : undefined;
+  try {
+    if (image?.complete === false) await loaded(image);
+    const [width, height] = SIDES[kind];
+    checkImageSize(Reflect.get(source, width), Reflect.get(source, height));
+    const file = image && isLargeUpload(image) && (await uploadedFile(image));
+    if (file) return { kind: "encoded", file, name: "The img" };
+
+    const straight = mayHideColours(source);
+    const premultiplyAlpha = straight ? "none" : "default";
+    const bitmap = await createImageBitmap(source, { colorSpaceConversion: "none", premultiplyAlpha });
+    return { kind: "bitmap", bitmap, straight };
+  } catch (cause) {
+    if (cause instanceof ImageLoadError) throw cause;
+    if ((cause as Error).name === "SecurityError") throw taintedError();
+    const problem = image ? "The img has failed to load" : `The ${kind} has no pixels`;
+    throw new ImageLoadError("image-not-ready", `${problem}: ${messageOf(cause)}`, { cause });
+  }
+}
