@@ -6,6 +6,7 @@ import { ISOLATION_HEADERS, serveFolders } from "./tests/support/file-server.js"
 import { stockFirefox } from "./tests/support/firefox.js";
 
 const root = import.meta.dirname;
+const long = Boolean(process.env.SACCADE_LONG);
 const folders = {
   "/project/": root,
   "/data/": process.env.SACCADE_DATA && resolve(process.env.SACCADE_DATA),
@@ -61,6 +62,11 @@ function inBrowser(name, include, { browser, provider }, placement, headers = {}
 }
 
 const everyCase = ["tests/{suites,browser}/**/*.test.js"];
+const everyButScreenshots = ["tests/{suites,browser}/**/!(draw-over).test.js"];
+const mainCases = [
+  "tests/suites/{detector,draw,model-files,stream,tracker}.test.js",
+  "tests/browser/{image-sources,litert-entry,stream-video}.test.js",
+];
 const runtimeCases = ["tests/runtime/*.test.js"];
 // They let a test collect garbage, and ask at once how much memory the page and its workers hold.
 const MEASURING = ["--js-flags=--expose-gc", "--enable-blink-features=ForceEagerMeasureMemory"];
@@ -73,15 +79,21 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 600_000,
     fileParallelism: false,
-    provide: { long: Boolean(process.env.SACCADE_LONG) },
+    provide: { long },
     projects: [
       inNode("node", ["tests/{suites,node}/**/*.test.js"]),
       inBrowser("worker", everyCase, await chromium(), { worker: true }),
       inBrowser("main-thread", everyCase, await chromium(), { worker: false }),
-      inBrowser("firefox", everyCase, firefox, { worker: true }),
+      inBrowser("firefox", long ? everyButScreenshots : mainCases, firefox, { worker: true }),
       inNode("runtime-node", runtimeCases, { execArgv: ["--expose-gc"] }),
       inBrowser("runtime-chromium", runtimeCases, await chromium(MEASURING), {}, ISOLATION_HEADERS),
-      inBrowser("runtime-firefox", runtimeCases, firefox, {}, ISOLATION_HEADERS),
+      inBrowser(
+        "runtime-firefox",
+        long ? runtimeCases : ["tests/runtime/isolated.test.js"],
+        firefox,
+        {},
+        ISOLATION_HEADERS,
+      ),
       inNode("pages", ["tests/pages/*.test.js"]),
       inNode("package", ["tests/package/*.test.js"]),
       inNode("reference-node", ["tests/reference/*.test.js"]),

@@ -1,4 +1,5 @@
 #include <emscripten/bind.h>
+#include <emscripten/em_macros.h>
 
 #include "engine/network.h"
 #include "values.h"
@@ -30,3 +31,6 @@ val runNetwork(const val& file, const val& dims, const val& pixels) {
 EMSCRIPTEN_BINDINGS(engine) { emscripten::function("runNetwork", &runNetwork); }
 
 }  // namespace saccade::js
+
+// What a helper thread calls after it has trapped.
+extern "C" EMSCRIPTEN_KEEPALIVE void saccade_abandon(saccade::engine::ThreadPool* pool) { pool->abandon(); }

@@ -1,11 +1,13 @@
 // The package's files as they are, with no bundler, on good and bad hosts.
-import { readFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { beforeAll, expect, test } from "vitest";
+import { build } from "esbuild";
+import { beforeAll, describe, expect, test } from "vitest";
 import { ISOLATION_HEADERS, serveFolders } from "../support/file-server.js";
+import { testOptionalEntries } from "./support/optional.js";
 import { ENGINES, expectDetects, expectSample, serve, useBrowser } from "./support/pages.js";
-import { prepareProject, project } from "./support/workspace.js";
+import { codeBlocks, exec, prepareProject, project, scratch } from "./support/workspace.js";
 
 beforeAll(prepareProject);
 const open = useBrowser();
@@ -31,6 +33,60 @@ async function serveCdn() {
     (await serve(serveFolders(folders, { "Access-Control-Allow-Origin": "*" }))) + versioned("saccade-vision")
   );
 }
+
+test("the manual's script tag imports the package", async () => {
+  const html = codeBlocks("bundlers.md", "html")[0].replace(
+    "</script>",
+    "window.kinds = [typeof Detector, typeof draw];$&",
+  );
+  const intercept = (url, response) =>
+    url === "/plain.html" && response.writeHead(200, { "Content-Type": "text/html" }).end(html);
+  const { page } = await openPlain({ intercept });
+  expect(await page.evaluate("kinds")).toEqual(["function", "function"]);
+});
+
+test("the files that are fetched by URL import nothing, so a bundler has only to copy them", async () => {
+  const files = ["runtime", "litert-engine", "onnxruntime-wasm", "onnxruntime-webgpu"];
+  const { metafile } = await build({
+    entryPoints: files.map((name) => installed(`saccade-vision/dist/${name}.js`)),
+    bundle: true,
+    external: ["*"],
+    format: "esm",
+    metafile: true,
+    outdir: "unwritten",
+    write: false,
+    logLevel: "error",
+  });
+  const imports = Object.values(metafile.outputs).flatMap((output) => output.imports);
+  expect(imports.filter(({ kind }) => kind !== "require-call")).toEqual([]);
+});
+
+describe("an esbuild bundle, with the manual's copy of the files", () => {
+  const cwd = scratch("copied");
+  const [, assetsUrl] = /assetsUrl: "(.*?)"/.exec(codeBlocks("bundlers.md", "js")[0]);
+
+  beforeAll(async () => {
+    rmSync(cwd, { recursive: true, force: true });
+    mkdirSync(cwd, { recursive: true });
+    symlinkSync(join(project, "node_modules"), join(cwd, "node_modules"));
+    await exec("bash", ["-ec", codeBlocks("bundlers.md", "sh").join("")], { cwd });
+    await build({
+      entryPoints: [join(project, "optional.js")],
+      bundle: true,
+      format: "esm",
+      outdir: join(cwd, "public"),
+    });
+    copyFileSync(join(project, "optional.html"), join(cwd, "public/index.html"));
+  });
+
+  async function openApp() {
+    const app = await open(await serve(serveFolders({ "/": join(cwd, "public") }, ISOLATION_HEADERS)));
+    return { ...app, probe: (options, files) => app.probe({ ...options, assetsUrl }, files) };
+  }
+
+  test("detects", async () => expectDetects(await openApp(), { threads: 2 }));
+  testOptionalEntries(openApp);
+});
 
 test("a plain module script detects", async () => expectDetects(await openPlain()));
 
@@ -87,16 +143,19 @@ test.for([
   ["builtin", /runtime\.js/, 200],
   ["onnxruntime", /ort-[\w-]+\.wasm/, 200],
   ["onnxruntime", /ort-[\w-]+\.mjs/, 404],
+  ["builtin", /runtime\.js/, 404, false],
+  ["onnxruntime", /ort-[\w-]+\.mjs/, 404, false],
+  ["onnxruntime", /onnxruntime-wasm\.js/, 200, false],
 ])(
-  "on %s, an HTML page in place of %s, with status %i, is named, and a retry works",
-  async ([engine, file, status]) => {
+  "on %s, an HTML page in place of %s, with status %i, is named, and a retry works (worker: %s)",
+  async ([engine, file, status, worker]) => {
     let broken = true;
     const intercept = (url, response) =>
       broken &&
       file.test(url) &&
       response.writeHead(status, { "Content-Type": "text/html" }).end("<!doctype html><p>App</p>");
     const { probe } = await openPlain({ intercept });
-    const { error } = await probe({ engine });
+    const { error } = await probe({ engine, worker });
     expect(error).toMatchObject({
       name: "ModelLoadError",
       code: "asset-unavailable",
@@ -104,6 +163,6 @@ test.for([
     });
     expect(error.message).toContain("assetsUrl");
     broken = false;
-    expectSample(await probe({ engine }));
+    expectSample(await probe({ engine, worker }));
   },
 );

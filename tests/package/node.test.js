@@ -14,6 +14,13 @@ test.for(ENGINES)("the packed package detects on %s, and the process ends by its
   expect(answer.session.engine).toBe(engine);
 });
 
+test("every entry point can be imported where there is no DOM, and defines no global", async () => {
+  const script = `const before = Object.getOwnPropertyNames(globalThis);
+    for (const entry of ["", "/draw", "/webgpu", "/litert"]) await import("saccade-vision" + entry);
+    console.log(Object.getOwnPropertyNames(globalThis).filter((name) => !before.includes(name)));`;
+  expect((await exec(process.execPath, ["--input-type=module", "--eval", script])).trim()).toBe("[]");
+});
+
 test("npx runs the command line", async () => {
   const [result] = JSON.parse(
     await exec("npx", ["--no", "saccade-vision", "predict", samplePicture, "--json", "--out", "out"]),

@@ -1,9 +1,10 @@
-import { rmSync } from "node:fs";
+import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import manifest from "../../package.json";
 import { root } from "../../scripts/toolchain/shell.mjs";
 import { defaultModel } from "../support/env.js";
-import { ISOLATION_HEADERS, serveFolders } from "../support/file-server.js";
+import { serveFolders } from "../support/file-server.js";
 import { testOptionalEntries } from "./support/optional.js";
 import {
   expectDetects,
@@ -15,11 +16,16 @@ import {
   startServer,
   useBrowser,
 } from "./support/pages.js";
-import { exec, prepareProject, project, scratch } from "./support/workspace.js";
+import { codeBlocks, exec, prepareProject, project, scratch, tarball } from "./support/workspace.js";
 
-const STRICT_POLICY = {
-  "Content-Security-Policy": "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'",
-};
+const [isolation, policy] = codeBlocks("bundlers.md", "");
+const ISOLATION_HEADERS = Object.fromEntries(
+  isolation
+    .trim()
+    .split("\n")
+    .map((line) => line.split(": ")),
+);
+const STRICT_POLICY = { "Content-Security-Policy": policy.trim() };
 
 beforeAll(prepareProject);
 const open = useBrowser();
@@ -100,6 +106,33 @@ describe("the dev server", () => {
   });
 });
 
+test.for([
+  ["8", join(root, "node_modules/vite/bin/vite.js"), []],
+  [
+    "7",
+    join(project, "../node_modules/vite/bin/vite.js"),
+    [`onnxruntime-web@${manifest.dependencies["onnxruntime-web"]}`],
+  ],
+])("installed by pnpm, it detects on the dev server of Vite %s", async ([version, vite, alsoListed]) => {
+  const cwd = scratch(`pnpm-${version}`);
+  rmSync(cwd, { recursive: true, force: true });
+  for (const file of ["index.html", "main.js", "probe.js", "worker.js"])
+    cpSync(join(project, file), join(cwd, file));
+  writeFileSync(join(cwd, "package.json"), '{ "private": true, "type": "module" }');
+  const pnpm = join(project, "../node_modules/pnpm/bin/pnpm.cjs");
+  const flags = [
+    "--prefer-offline",
+    "--no-optional",
+    "--store-dir",
+    scratch("pnpm-store"),
+    "--config.update-notifier=false",
+  ];
+  await exec(process.execPath, [pnpm, "add", ...flags, tarball, ...alsoListed], { cwd });
+  const server = await startServer(vite, ["--host", "127.0.0.1", "--port", "0"], cwd);
+  onTestFinished(() => server.close());
+  await expectDetects(await open(server.origin));
+});
+
 describe("a build", () => {
   beforeAll(() => build("vite", "index.html"));
   const openWith = async (headers) => open(await serve(serveFolders({ "/": scratch("vite") }, headers)));
@@ -112,11 +145,19 @@ describe("a build", () => {
     await expectDetects(await openWith(ISOLATION_HEADERS), { threads: 2, worker });
   });
 
-  test.for([1, 2])("works under a strict content security policy, on %i threads", async (threads) => {
-    await expectDetects(await openWith({ ...STRICT_POLICY, ...(threads > 1 && ISOLATION_HEADERS) }), {
-      threads,
-    });
-  });
+  test.for([
+    [1, true],
+    [2, true],
+    [2, false],
+  ])(
+    "works under a strict content security policy, on %i threads, with worker: %s",
+    async ([threads, worker]) => {
+      await expectDetects(await openWith({ ...STRICT_POLICY, ...(threads > 1 && ISOLATION_HEADERS) }), {
+        threads,
+        worker,
+      });
+    },
+  );
 });
 
 describe("a build under a sub-path and the strict policy, with the optional entry points", () => {

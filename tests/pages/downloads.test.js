@@ -110,6 +110,35 @@ describe("progress", () => {
   });
 });
 
+test("a Request's own signal aborts its download, and a used Response is named", async () => {
+  const { page, server } = await openPage();
+  server.routes["/m.onnx"] = (_, response) => response.writeHead(200).write(codes.subarray(0, 100_000));
+  const outcomes = await page.evaluate(async () => {
+    const controller = new AbortController();
+    const request = new Request("/m.onnx", { signal: controller.signal });
+    const used = new Response("bytes");
+    await used.text();
+    return [
+      await saccade.Detector.create(request, { onProgress: () => controller.abort() }).catch(
+        ({ name }) => name,
+      ),
+      await saccade.Detector.create(used).catch(({ code }) => code),
+    ];
+  });
+  expect(outcomes).toEqual(["AbortError", "model-unreadable"]);
+});
+
+test("a download of many megabytes arrives whole, with progress", async () => {
+  const { page, server } = await openPage();
+  const padding = "x".repeat(3_500_000);
+  server.routes["/m.onnx"] = send(tinyDetector({ metadata: { padding } }));
+  const intact = await page.evaluate(async () => {
+    const { metadata } = await saccade.inspectModel("/m.onnx", { onProgress() {} });
+    return metadata.padding === "x".repeat(3_500_000);
+  });
+  expect(intact).toBe(true);
+});
+
 test("a bad download names its URL and cause, is not kept, and a retry works", async () => {
   const { page, server } = await openPage();
   const lasting = { "Cache-Control": "max-age=3600" };
@@ -120,6 +149,7 @@ test("a bad download names its URL and cause, is not kept, and a retry works", a
   const faults = [
     ["model-is-html", send("<!doctype html><div id=app></div>", { ...lasting, "Content-Type": "text/html" })],
     ["model-is-lfs-pointer", send("version https://git-lfs.github.com/spec/v1\n", lasting)],
+    ["model-is-checkpoint", send("PK\x03\x04best/data.pkl", lasting)],
     ["model-empty", send("", lasting)],
     ["model-truncated", send(codes.subarray(0, codes.length >> 1), lasting)],
     ["model-truncated", cutOff],
@@ -162,6 +192,21 @@ describe("the cache", () => {
     ]) {
       server.routes["/m.onnx"] = route;
       expect(await open(page)).toBe(expected);
+    }
+  });
+
+  test("uses a new model from a server that sends only a date", async () => {
+    const { page, server } = await openPage();
+    for (const [name, day] of [
+      ["first", 1],
+      ["fresh", 2],
+    ]) {
+      const headers = {
+        "Last-Modified": new Date(day * 864e5).toUTCString(),
+        "Cache-Control": "max-age=3600",
+      };
+      server.routes["/m.onnx"] = send(version(name), { ...headers, "Content-Length": version(name).length });
+      expect(await open(page)).toBe(name);
     }
   });
 

@@ -1,6 +1,7 @@
 // On Chromium's software adapter, which is slow and has no shader-f16: these check results, never speed.
 import { describe, expect, test } from "vitest";
 import { SOFTWARE_WEBGPU } from "../support/chromium.js";
+import { colourClassifier } from "../support/colour-classifier.js";
 import { hasData } from "../support/env.js";
 import { MODEL, PICTURE, pageOpener } from "../support/page.js";
 import { expectSampleObjects } from "../support/sample.js";
@@ -39,6 +40,15 @@ function expectTinyObject({ detections }) {
   ]);
 }
 
+function expectSameDetections(gpu, cpu) {
+  expect(cpu.detections.length).toBeGreaterThan(0);
+  expect(gpu.detections).toHaveLength(cpu.detections.length);
+  for (const [index, { bbox, confidence }] of gpu.detections.entries()) {
+    expect(confidence).toBeCloseTo(cpu.detections[index].confidence, 3);
+    for (const edge of Object.keys(bbox)) expect(bbox[edge]).toBeCloseTo(cpu.detections[index].bbox[edge], 1);
+  }
+}
+
 test("WebGPU gives the CPU's boxes", async () => {
   const { page } = await openPage();
   await create(page, MODEL, { providers: ["wasm"] });
@@ -47,10 +57,7 @@ test("WebGPU gives the CPU's boxes", async () => {
   const gpu = await predict(page, PICTURE);
   expect(gpu.session).toMatchObject({ engine: "onnxruntime", provider: "webgpu", fallbackReason: undefined });
   expectSampleObjects(gpu.detections);
-  for (const [index, { bbox, confidence }] of gpu.detections.entries()) {
-    expect(confidence).toBeCloseTo(cpu.detections[index].confidence, 3);
-    for (const edge of Object.keys(bbox)) expect(bbox[edge]).toBeCloseTo(cpu.detections[index].bbox[edge], 1);
-  }
+  expectSameDetections(gpu, cpu);
 });
 
 test("float16 is widened for an adapter without shader-f16, with the reason", async () => {
@@ -64,6 +71,55 @@ test("float16 is widened for an adapter without shader-f16, with the reason", as
     fallbackReason: expect.stringContaining("shader-f16"),
   });
   expectTinyObject(result);
+});
+
+test.skipIf(!hasData)(
+  "float16 weights behind a float32 input give the CPU's boxes, with the reason",
+  async () => {
+    const { page } = await openPage();
+    const [model, picture] = ["/data/models/yolo11n_fp16.onnx", "/data/images/bus.jpg"];
+    await create(page, model, { providers: ["wasm"] });
+    const cpu = await predict(page, picture);
+    await create(page, model);
+    const gpu = await predict(page, picture);
+    expect(gpu.session).toMatchObject({
+      provider: "webgpu",
+      fallbackReason: expect.stringContaining("shader-f16"),
+    });
+    expectSameDetections(gpu, cpu);
+  },
+);
+
+test("a fused model whose classifier runs in a Loop gives the CPU's results", async () => {
+  const { page, server } = await openPage();
+  server.routes["/colours.onnx"] = (_, response) => response.end(colourClassifier({ batch: 1 }));
+  const fused = await page.evaluate(async (detector) => {
+    const bytes = await saccade.fuseDetectClassify(detector, "/colours.onnx", { validate: false });
+    return URL.createObjectURL(new Blob([bytes]));
+  }, MODEL);
+  await create(page, fused, { providers: ["wasm"] });
+  const cpu = await predict(page, PICTURE);
+  await create(page, fused);
+  const gpu = await predict(page, PICTURE);
+  expect(gpu.session).toMatchObject({ provider: "webgpu", fallbackReason: undefined });
+  expectSameDetections(gpu, cpu);
+  for (const [index, { classification }] of gpu.detections.entries()) {
+    expect(classification.classId).toBe(cpu.detections[index].classification.classId);
+    expect(classification.confidence).toBeCloseTo(cpu.detections[index].classification.confidence, 3);
+  }
+  expect((await predict(page)).detections).toEqual([]);
+});
+
+test("tasks that follow each other on the main thread share one onnxruntime", async () => {
+  const { page, server } = await openPage();
+  for (let round = 0; round < 3; round++) {
+    await create(page, "/tiny.onnx", { worker: false });
+    const result = await predict(page);
+    expect(result.session.provider).toBe("webgpu");
+    expectTinyObject(result);
+    await page.evaluate(() => task.dispose());
+  }
+  expect(server.requests.filter(({ url }) => url.endsWith("asyncify.wasm"))).toHaveLength(1);
 });
 
 test.skipIf(!hasData)("a quantised model runs on the CPU, with the reason", async () => {
@@ -135,5 +191,11 @@ describe("a failing GPU falls to the next provider and says why", () => {
       fallbackReason: expect.stringContaining("lost"),
     });
     expectTinyObject(result);
+
+    await create(page, "/tiny.onnx", { worker: false, providers: ["webgpu"] });
+    expectTinyObject(await predict(page));
+    await page.evaluate(() => device.destroy());
+    for (let call = 0; call < 2; call++)
+      await expect(predict(page)).rejects.toThrow(/lost.*No provider is left/);
   });
 });

@@ -1,5 +1,7 @@
-import { readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { ISOLATION_HEADERS } from "../support/file-server.js";
 import { MODEL, PICTURE, pageOpener, startServer } from "../support/page.js";
 import { expectSampleObjects } from "../support/sample.js";
@@ -63,6 +65,67 @@ describe.each(["builtin", "onnxruntime"])("threads on %s", (engine) => {
     expect((await create(page, { engine, threads: 2 })).threads).toBe(1);
     expectSampleObjects(await detect(page));
   });
+});
+
+test("onnxruntime works on one thread where only its own threads fail to start", async () => {
+  const { page, server } = await openPage(ISOLATION_HEADERS);
+  prependToRuntime(
+    server,
+    `globalThis.Worker = class extends Worker {
+      constructor(url, options) { super(options.name === "em-pthread" ? "/missing.js" : url, options); }
+    }`,
+  );
+  expect((await create(page, { engine: "onnxruntime", threads: 3 })).threads).toBe(1);
+  expectSampleObjects(await detect(page));
+});
+
+test("a worker that a policy forbids, or that imports a missing file, is named", async () => {
+  const forbidden = await openPage({ "Content-Security-Policy": "worker-src 'none'" });
+  await expect(create(forbidden.page, {})).rejects.toThrow(/runtime\.js.*as a worker/);
+  const { page, server } = await openPage();
+  prependToRuntime(server, 'import "./left-behind.js"');
+  await expect(create(page, {})).rejects.toThrow(/runtime\.js.*as a worker/);
+});
+
+test("a wasm file of another version is named", async () => {
+  const { page, server } = await openPage();
+  // A module whose one import, the function "other"."f", nothing provides.
+  const foreign = Buffer.from("0061736d01000000010401600000020b01056f7468657201660000", "hex");
+  server.routes["/saccade-vision/dist/core-relaxed-single.wasm"] = (_, response) => response.end(foreign);
+  await expect(create(page, {})).rejects.toThrow(/does not fit its script.*assetsUrl/);
+});
+
+test.each(["delete WebAssembly.Exception", "delete window.WebAssembly"])(
+  "a browser that is too old is told so: %s",
+  async (ageing) => {
+    const { page } = await openPage();
+    await page.evaluate(ageing);
+    const codes = await page.evaluate(
+      (model) =>
+        Promise.all(
+          [saccade.Detector.create(model), saccade.Tracker.create()].map((call) =>
+            call.catch(({ code }) => code),
+          ),
+        ),
+      MODEL,
+    );
+    expect(codes).toEqual(["platform-unsupported", "platform-unsupported"]);
+  },
+);
+
+test("a picked model file that has changed since is named", async () => {
+  const { page } = await openPage();
+  const folder = mkdtempSync(join(tmpdir(), "saccade-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, "m.onnx"), tinyDetector());
+  await page.setContent('<input type="file">');
+  await page.setInputFiles("input", join(folder, "m.onnx"));
+  await page.evaluate(() => document.querySelector("input").files[0].size);
+  rmSync(join(folder, "m.onnx"));
+  const code = await page.evaluate(() =>
+    saccade.Detector.create(document.querySelector("input").files[0]).catch((error) => error.code),
+  );
+  expect(code).toBe("model-unreadable");
 });
 
 test.each([

@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import { ensureNpmPackages } from "../../../scripts/toolchain/npm.mjs";
 import { once, root } from "../../../scripts/toolchain/shell.mjs";
 
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const apps = join(root, "tests/package/apps");
 const workspace = join(
   tmpdir(),
@@ -43,11 +44,16 @@ export async function installInEmptyFolder(cwd, packages, env) {
   cpSync(join(apps, "project"), cwd, { recursive: true });
 }
 
-/** The first code block of a language in docs/video.md. */
-function recipe(language) {
-  const page = readFileSync(join(root, "docs/video.md"), "utf8");
-  return page.split(`\`\`\`${language}\n`)[1].split("```")[0];
+/** The code blocks of a language in a page of docs/. */
+export function codeBlocks(page, language) {
+  const text = readFileSync(join(root, "docs", page), "utf8");
+  return [...text.matchAll(/^```(\w*)\n([^`]*(?:`(?!``)[^`]*)*)^```$/gm)]
+    .filter((block) => block[1] === language)
+    .map((block) => block[2]);
 }
+
+/** The packed package, which `prepareProject` makes. */
+export const tarball = join(workspace, `${manifest.name}-${manifest.version}.tgz`);
 
 /** Packs the built tree and installs it, unless this very build is there already. */
 export async function prepareProject() {
@@ -60,14 +66,11 @@ export async function prepareProject() {
     readFileSync(join(root, file)),
   );
   await once(join(project, "installed.stamp"), inputs, async () => {
-    const printed = await exec("npm", ["pack", "--ignore-scripts", "--pack-destination", workspace], {
-      cwd: root,
-    });
-    const { peerDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-    const peers = Object.entries(peerDependencies).map((entry) => entry.join("@"));
-    await installInEmptyFolder(project, [join(workspace, printed.trim().split("\n").at(-1)), ...peers]);
+    await exec("npm", ["pack", "--ignore-scripts", "--pack-destination", workspace], { cwd: root });
+    const peers = Object.entries(manifest.peerDependencies).map((entry) => entry.join("@"));
+    await installInEmptyFolder(project, [tarball, ...peers]);
   });
   cpSync(join(apps, "project"), project, { recursive: true });
-  writeFileSync(join(project, "recipes/plain.ts"), recipe("ts"));
-  writeFileSync(join(project, "recipes/Webcam.tsx"), recipe("tsx"));
+  writeFileSync(join(project, "recipes/plain.ts"), codeBlocks("video.md", "ts")[0]);
+  writeFileSync(join(project, "recipes/Webcam.tsx"), codeBlocks("video.md", "tsx")[0]);
 }

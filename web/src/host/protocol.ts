@@ -7,6 +7,8 @@ import type { Progress } from "../types.js";
 /** The name of our workers, by which the runtime's script knows that it is one. */
 export const WORKER_NAME = "saccade-vision";
 
+export const inOwnWorker = () => globalThis.self?.name === WORKER_NAME && !globalThis.document;
+
 export type Method = keyof Methods;
 export type Arguments<Name extends Method> = Parameters<Methods[Name]>[0];
 export type Answer<Name extends Method> = Awaited<ReturnType<Methods[Name]>>;

@@ -1,6 +1,6 @@
 // dist/runtime.js: everything that runs beside the core, in one file with no imports. It is a module for the calling
 // thread, the worker's script, and the script of the engine's helper threads.
-import { type HelperJob, type Request, WORKER_NAME } from "../host/protocol.js";
+import { type HelperJob, inOwnWorker, type Request, WORKER_NAME } from "../host/protocol.js";
 import { inNode, nodeModule } from "../platform.js";
 import { serve } from "./serve.js";
 import { runHelper } from "./threads.js";
@@ -35,6 +35,6 @@ if (inNode) {
   const { workerData, parentPort } = nodeModule("worker_threads");
   if (workerData?.[WORKER_NAME])
     runHelper(workerData[WORKER_NAME], (ready) => parentPort?.postMessage(ready));
-} else if (globalThis.self?.name === WORKER_NAME && !globalThis.document) {
+} else if (inOwnWorker()) {
   serveAsWorker();
 }

@@ -19,7 +19,9 @@ function framesOf(source: StreamSource): (wake: () => void) => Frames {
   if (isIterable(source)) return (wake) => new IterableFrames(source, wake);
   if (classOf(source) === "HTMLVideoElement")
     return (wake) => new VideoFrames(source as HTMLVideoElement, wake);
-  if (classOf(source) === "MediaStream") return (wake) => new MediaStreamFrames(source as MediaStream, wake);
+  // In Firefox, a canvas gives a CanvasCaptureMediaStream.
+  if (classOf(source).endsWith("MediaStream"))
+    return (wake) => new MediaStreamFrames(source as MediaStream, wake);
   return refuseOption(
     "source",
     classOf(source),

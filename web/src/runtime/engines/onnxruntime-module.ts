@@ -3,6 +3,7 @@ import type * as Onnxruntime from "onnxruntime-web";
 import { assetError, bytesOf, fetchWasm, importAfresh, neverImported, ownFileInNode } from "../../assets.js";
 import type { BackendFiles } from "../../backends.js";
 import { fatalError, lacksMemory, messageOf } from "../../errors.js";
+import { inOwnWorker } from "../../host/protocol.js";
 import { inNode, nodeModule, resolveInNode } from "../../platform.js";
 
 export type Ort = typeof Onnxruntime;
@@ -17,13 +18,21 @@ async function start(ort: Ort): Promise<void> {
   });
 }
 
-/** It waits for ever for a thread that cannot start. Its own `initTimeout` leaves a timer that keeps Node alive. */
-async function withinTimeout(starting: Promise<void>): Promise<void> {
+/**
+ * It waits for ever for a thread that cannot start, and throws that thread's error at the global scope, where it would
+ * end our worker. Its own `initTimeout` leaves a timer that keeps Node alive.
+ */
+async function startWithThreads(ort: Ort): Promise<void> {
+  const settled = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
-  const late = new Promise<never>((_, reject) => {
+  const failure = new Promise<never>((_, reject) => {
     timer = setTimeout(reject, THREAD_START_TIMEOUT_MS);
+    if (!inOwnWorker()) return;
+    addEventListener("error", (event) => reject(event.preventDefault()), { signal: settled.signal });
   });
-  await Promise.race([starting, late]).finally(() => clearTimeout(timer));
+  await Promise.race([start(ort), failure]).finally(() => clearTimeout(timer));
+  // After a failure it stays, for the errors of the other threads.
+  settled.abort();
 }
 
 let glueHasFailed = false;
@@ -36,7 +45,7 @@ async function load({ api = "", glue = "", wasm = "" }: BackendFiles, threads: n
   ort.env.wasm.wasmPaths = { mjs: glueHasFailed ? neverImported(glue) : glue, wasm };
   ort.env.wasm.wasmBinary = binary as ArrayBuffer;
   try {
-    await (threads > 1 ? withinTimeout(start(ort)) : start(ort));
+    await (threads > 1 ? startWithThreads(ort) : start(ort));
     return ort;
   } catch (error) {
     glueHasFailed = true;
