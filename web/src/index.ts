@@ -11,12 +11,11 @@ export {
   ProviderNotAvailableError,
   VisionError,
 } from "./errors.js";
-/** @internal */
-export { openLocalCore } from "./host/local-core.js";
 export * from "./lfm2/index.js";
 export { hasFloat16Array } from "./platform.js";
 export type * from "./results/detection.js";
-export { BoundingBox, Mask, type OrientedBox, type Point } from "./results/geometry.js";
+export { BoundingBox, type OrientedBox, type Point } from "./results/geometry.js";
+export { Mask } from "./results/mask.js";
 export * from "./results/results.js";
 export type * from "./stream/index.js";
 export { Task } from "./tasks/task.js";

@@ -16,11 +16,7 @@ function detectionRow({
     className,
     confidence.toFixed(2),
     `[${bbox.asXyxy().map(Math.round).join(", ")}]`,
-    mask &&
-      `mask of ${counted(
-        mask.data.reduce((sum, pixel) => sum + pixel, 0),
-        "pixel",
-      )}`,
+    mask && `mask of ${counted(mask.pixelCount, "pixel")}`,
     keypoints && counted(keypoints.length, "keypoint"),
     obb &&
       `${Math.round(obb.width)}x${Math.round(obb.height)} at ${((obb.angle * 180) / Math.PI).toFixed(1)}°`,

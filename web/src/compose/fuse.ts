@@ -1,7 +1,7 @@
 import { FusionError, ModelLoadError, messageOf, type VisionError } from "../errors.js";
 import { type Host, withHost } from "../host/host.js";
 import { readLabels } from "../loading/labels.js";
-import { ModelDownload } from "../loading/model-source.js";
+import { blamesHosting, ModelDownload } from "../loading/model-source.js";
 import { DetectClassify } from "../tasks/tasks.js";
 import type { ModelSource } from "../types.js";
 import { type FuseOptions, toFuseJob } from "./options.js";
@@ -9,7 +9,7 @@ import type { Role } from "./service.js";
 
 /** Whether an error is the fault of a model, rather than of the caller or of where the package's files are. */
 function blamesModel(error: unknown, options: FuseOptions): error is VisionError {
-  return !options.signal?.aborted && !/^(asset|worker)-/.test((error as VisionError)?.code);
+  return !options.signal?.aborted && !blamesHosting(error);
 }
 
 async function readStage(host: Host, role: Role, source: ModelSource, options: FuseOptions): Promise<void> {

@@ -1,5 +1,5 @@
 import { VisionError } from "../errors.js";
-import { type LocalCore, openLocalCore } from "../host/local-core.js";
+import { type LocalObject, startLocalCore } from "../host/local-core.js";
 import { asyncDispose } from "../platform.js";
 import type { FetchOptions, FileSource, HostOptions, ImageSource, RgbaPixels } from "../types.js";
 import type { Planner } from "./bindings.js";
@@ -21,11 +21,10 @@ export class Lfm2VlProcessor {
   private readonly plan: <Value>(job: (planner: Planner) => Value) => Value;
   private readonly pictures: () => PictureClient;
 
-  private constructor(settings: Lfm2VlSettings, local: LocalCore, hostOptions: HostOptions) {
-    const planner = local((core) => new core.Lfm2Planner(settings));
+  private constructor(settings: Lfm2VlSettings, planner: LocalObject<Planner>, hostOptions: HostOptions) {
     const pictures = new PictureClient(settings, hostOptions);
     this.settings = Object.freeze(settings);
-    this.plan = (job) => local(() => job(planner));
+    this.plan = planner.use;
     this.pictures = () => pictures;
   }
 
@@ -38,9 +37,11 @@ export class Lfm2VlProcessor {
     options: HostOptions & FetchOptions = {},
   ): Promise<Lfm2VlProcessor> {
     const hostOptions = { worker: options.worker, assetsUrl: options.assetsUrl };
-    const [settings, local] = await Promise.all([readSettings(config, options), openLocalCore(hostOptions)]);
+    const [settings, hold] = await Promise.all([readSettings(config, options), startLocalCore(hostOptions)]);
     options.signal?.throwIfAborted();
-    return new Lfm2VlProcessor(settings, local, hostOptions);
+    const planner = hold((core) => new core.Lfm2Planner(settings));
+    planner.use(() => {}); // the core checks the settings
+    return new Lfm2VlProcessor(settings, planner, hostOptions);
   }
 
   /** The grid and the token count for a picture of this size. */

@@ -1,5 +1,5 @@
 // Fetches a model, and then the files that it turns out to need.
-import { ModelLoadError, messageOf, naming } from "../errors.js";
+import { ModelLoadError, messageOf, naming, type VisionError } from "../errors.js";
 import type { ModelFiles, Needs } from "../runtime/model-files.js";
 import type { Sidecar } from "../runtime/tflite-metadata.js";
 import type { FetchOptions, FileSource, ModelOptions, ModelSource } from "../types.js";
@@ -14,6 +14,11 @@ const BAD_FILE = /^model-(empty|truncated|invalid|is-|format-unknown)/;
 
 function staysInFolder(location: string): boolean {
   return location !== "" && !/^[\\/]|:/.test(location) && !location.split(/[\\/]/).includes("..");
+}
+
+/** Whether an error is about the package's own files or the platform, which no model is to blame for. */
+export function blamesHosting(error: unknown): boolean {
+  return /^(asset|worker|platform)-/.test((error as VisionError | undefined)?.code ?? "");
 }
 
 /** A model's files, as far as they have been fetched. */
@@ -51,7 +56,7 @@ export class ModelDownload {
     } catch (error) {
       const { code = "" } = (error ?? {}) as ModelLoadError;
       if (BAD_FILE.test(code)) await this.settle(false);
-      throw /^(asset|worker)-/.test(code) ? error : naming(this.model.name, error);
+      throw blamesHosting(error) ? error : naming(this.model.name, error);
     }
   }
 

@@ -87,7 +87,9 @@ export function toEngineOptions({ engine = "auto", providers = ["wasm"], widenHa
 
 /** By default one core stays free for the page, where there are more than two. Past four, little is gained. */
 export function threadCount({ threads }: CreateOptions): number {
-  const cores = inNode ? nodeModule("os").availableParallelism() : navigator.hardwareConcurrency || 1;
+  const cores = inNode
+    ? nodeModule("os").availableParallelism()
+    : globalThis.navigator?.hardwareConcurrency || 1;
   const wanted =
     threads === undefined ? Math.min(cores > 2 ? cores - 1 : cores, 4) : count("threads", threads);
   return inNode || globalThis.crossOriginIsolated ? wanted : 1;
