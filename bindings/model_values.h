@@ -13,6 +13,5 @@ Labels toLabels(const val& entries);
 val fromSpec(const ModelSpec& spec);
 SpecOptions toSpecOptions(const val& options);
 DecodeOptions toDecodeOptions(const val& options);
-val fromPrediction(const Prediction& prediction);
 
 }  // namespace saccade::js

@@ -5,7 +5,7 @@ import { colourClassifier } from "../support/colour-classifier.js";
 import { hasData } from "../support/env.js";
 import { MODEL, PICTURE, pageOpener } from "../support/page.js";
 import { expectSampleObjects } from "../support/sample.js";
-import { TINY_BOX, tinyDetector } from "../support/tiny-models.js";
+import { TINY_BOX, tinyDetector, tinyHead } from "../support/tiny-models.js";
 
 const openPlainPage = await pageOpener(SOFTWARE_WEBGPU);
 
@@ -60,10 +60,14 @@ test("WebGPU gives the CPU's boxes", async () => {
   expectSameDetections(gpu, cpu);
 });
 
-test("float16 is widened for an adapter without shader-f16, with the reason", async () => {
+const HALF_BITS = { 0: 0, 0.5: 0x3800, 8: 0x4800, 12: 0x4a00, 16: 0x4c00 };
+
+test.each([
+  ["inputs and outputs", { halfInput: true, halfOutput: true }],
+  ["weights alone", { head: Uint16Array.from(tinyHead(), (value) => HALF_BITS[value]) }],
+])("float16 %s are widened for an adapter without shader-f16, with the reason", async (_, form) => {
   const { page, server } = await openPage();
-  server.routes["/half.onnx"] = (_, response) =>
-    response.end(tinyDetector({ halfInput: true, halfOutput: true }));
+  server.routes["/half.onnx"] = (_, response) => response.end(tinyDetector(form));
   await create(page, "/half.onnx");
   const result = await predict(page);
   expect(result.session).toMatchObject({
@@ -73,30 +77,16 @@ test("float16 is widened for an adapter without shader-f16, with the reason", as
   expectTinyObject(result);
 });
 
-test.skipIf(!hasData)(
-  "float16 weights behind a float32 input give the CPU's boxes, with the reason",
-  async () => {
-    const { page } = await openPage();
-    const [model, picture] = ["/data/models/yolo11n_fp16.onnx", "/data/images/bus.jpg"];
-    await create(page, model, { providers: ["wasm"] });
-    const cpu = await predict(page, picture);
-    await create(page, model);
-    const gpu = await predict(page, picture);
-    expect(gpu.session).toMatchObject({
-      provider: "webgpu",
-      fallbackReason: expect.stringContaining("shader-f16"),
-    });
-    expectSameDetections(gpu, cpu);
-  },
-);
-
 test("a fused model whose classifier runs in a Loop gives the CPU's results", async () => {
   const { page, server } = await openPage();
   server.routes["/colours.onnx"] = (_, response) => response.end(colourClassifier({ batch: 1 }));
-  const fused = await page.evaluate(async (detector) => {
-    const bytes = await saccade.fuseDetectClassify(detector, "/colours.onnx", { validate: false });
+  const fused = await page.evaluate(async () => {
+    const bytes = await saccade.fuseDetectClassify("/tiny.onnx", "/colours.onnx", {
+      validate: false,
+      maxDetections: 3,
+    });
     return URL.createObjectURL(new Blob([bytes]));
-  }, MODEL);
+  });
   await create(page, fused, { providers: ["wasm"] });
   const cpu = await predict(page, PICTURE);
   await create(page, fused);
@@ -107,7 +97,6 @@ test("a fused model whose classifier runs in a Loop gives the CPU's results", as
     expect(classification.classId).toBe(cpu.detections[index].classification.classId);
     expect(classification.confidence).toBeCloseTo(cpu.detections[index].classification.confidence, 3);
   }
-  expect((await predict(page)).detections).toEqual([]);
 });
 
 test("tasks that follow each other on the main thread share one onnxruntime", async () => {

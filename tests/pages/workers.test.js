@@ -69,10 +69,14 @@ describe.each(["builtin", "onnxruntime"])("threads on %s", (engine) => {
 
 test("onnxruntime works on one thread where only its own threads fail to start", async () => {
   const { page, server } = await openPage(ISOLATION_HEADERS);
+  server.routes["/throws.js"] = (_, response) =>
+    response
+      .writeHead(200, { ...ISOLATION_HEADERS, "Content-Type": "text/javascript" })
+      .end("throw new Error('no')");
   prependToRuntime(
     server,
     `globalThis.Worker = class extends Worker {
-      constructor(url, options) { super(options.name === "em-pthread" ? "/missing.js" : url, options); }
+      constructor(url, options) { super(options.name === "em-pthread" ? "/throws.js" : url, options); }
     }`,
   );
   expect((await create(page, { engine: "onnxruntime", threads: 3 })).threads).toBe(1);

@@ -42,9 +42,9 @@ function value(field, name, shape, type = FLOAT32) {
 export const input = (...args) => value(11, ...args);
 export const output = (...args) => value(12, ...args);
 
-const TYPES = { Float32Array: FLOAT32, Int8Array: INT8, BigInt64Array: INT64 };
+const TYPES = { Float32Array: FLOAT32, Uint16Array: FLOAT16, Int8Array: INT8, BigInt64Array: INT64 };
 
-/** `location` names a second file that holds the values. */
+/** A Uint16Array holds the bits of float16s. `location` names a second file that holds the values. */
 export function initializer(name, shape, values, location) {
   const data = location
     ? [pair(13, "location", location), integer(14, 1)]

@@ -37,6 +37,7 @@ export function tinyDetector({
   extra = [],
 } = {}) {
   const shape = [1, 4 + classes, anchors];
+  const halfHead = head instanceof Uint16Array;
   const graph = [
     node("Cast", ["images"], "wide", { to: FLOAT32 }),
     node("GlobalAveragePool", ["wide"], "pooled"),
@@ -44,7 +45,8 @@ export function tinyDetector({
     node("Flatten", ["level"], "flat"),
     node(op, ["flat"], "bent"),
     node("Mul", ["flat", "bent"], "zero"),
-    node("Add", ["head", "zero"], "result"),
+    ...(halfHead ? [node("Cast", ["zero"], "halfZero", { to: FLOAT16 })] : []),
+    node("Add", ["head", halfHead ? "halfZero" : "zero"], "result"),
     node("Cast", ["result"], "output0", { to: halfOutput ? FLOAT16 : FLOAT32 }),
     initializer("sum", [1, 3, 1, 1], new Float32Array(3)),
     initializer("head", shape, head, weightsIn),

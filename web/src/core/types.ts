@@ -1,4 +1,5 @@
 // What bindings/ exposes. A feature with bindings of its own adds them to CoreModule by declaration merging.
+import type { Columns } from "../results/columns.js";
 import type { ModelHeader, Profile, Size, TaskName } from "../types.js";
 
 /** A C++ object, which lives until it is deleted. */
@@ -67,29 +68,6 @@ export interface Feed {
   type: string;
   dims: number[];
   bytes: MemoryView;
-}
-
-/** A prediction as flat arrays that own their data. Those that a task has no use for are empty or zero. */
-export interface Columns {
-  xyxy: Float32Array;
-  conf: Float32Array;
-  cls: Int32Array;
-  /** cx, cy, width, height and angle of each detection. */
-  obb: Float32Array;
-  /** x, y and confidence, equally many for each detection. */
-  keypoints: Float32Array;
-  /** x, y, width and height of each mask, whose pixels follow each other in `maskPixels`. */
-  maskAreas: Int32Array;
-  maskPixels: Uint8Array;
-  /** For each detection its number of polygons; for each polygon its number of points, then their x and y. */
-  outlines: Int32Array;
-  /** The best classes of the picture, or equally many for each detection. */
-  topIds: Int32Array;
-  topScores: Float32Array;
-  mapSize: Size;
-  classMap: Uint16Array;
-  values: Float32Array;
-  rgba: Uint8Array<ArrayBuffer>;
 }
 
 export interface Scratch extends Handle {

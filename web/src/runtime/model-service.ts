@@ -1,4 +1,5 @@
-import type { Columns, DecodeOptions, ModelSpec } from "../core/types.js";
+import type { DecodeOptions, ModelSpec } from "../core/types.js";
+import type { Columns } from "../results/columns.js";
 import type { Profile, Session, Size, Speed } from "../types.js";
 import { classifyCrops } from "./classify-crops.js";
 import type { Call, Context } from "./context.js";

@@ -1,4 +1,5 @@
 import { ImageLoadError, messageOf, VisionError } from "../errors.js";
+import { copyVideoFrame } from "../loading/image-snapshot.js";
 import type { Frame, Frames } from "./frames.js";
 
 const HAVE_CURRENT_DATA = 2;
@@ -70,7 +71,7 @@ export class VideoFrames implements Frames {
 
   private async copy(timestamp: number): Promise<Frame | undefined> {
     try {
-      const image = await createImageBitmap(this.video, { colorSpaceConversion: "none" });
+      const image = await copyVideoFrame(this.video);
       this.failedCopies = 0;
       return { image, timestamp, close: () => image.close() };
     } catch (error) {
