@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { ensureCppTools } from "./cpp.mjs";
 import { ensureEmscripten } from "./emscripten.mjs";
+import { ensureFuzzCompiler } from "./fuzzer.mjs";
 import { once, root, run, which } from "./shell.mjs";
 
 async function buildTargets(name, settings, targets) {
@@ -36,4 +37,14 @@ export async function buildWasm(...targets) {
 /** Builds CMake targets for this machine, under AddressSanitizer and UBSan, and returns the build folder. */
 export function buildNative(...targets) {
   return buildTargets("native", ["-DSACCADE_SANITIZE=ON"], targets);
+}
+
+/** Builds the libFuzzer program, and returns its path. */
+export async function buildFuzzer() {
+  const folder = await buildTargets(
+    "fuzz",
+    ["-DSACCADE_FUZZ=ON", ...(await ensureFuzzCompiler())],
+    ["fuzzer"],
+  );
+  return join(folder, "tests/fuzz/fuzzer");
 }

@@ -32,6 +32,15 @@ std::string concat(std::initializer_list<TextPart> parts) {
   return out;
 }
 
+bool isAmong(std::string_view word, std::string_view words) {
+  for (;;) {
+    const size_t end = words.find(' ');
+    if (words.substr(0, end) == word) return true;
+    if (end == std::string_view::npos) return false;
+    words.remove_prefix(end + 1);
+  }
+}
+
 std::string join(std::span<const std::string> items, std::string_view separator) {
   std::string out;
   for (size_t i = 0; i < items.size(); ++i) {

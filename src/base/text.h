@@ -28,6 +28,9 @@ struct TextPart {
 // Stands in for iostream and std::format, either of which would add tens of kilobytes to the download.
 std::string concat(std::initializer_list<TextPart> parts);
 
+// Whether `word` is one of those between the spaces of `words`.
+bool isAmong(std::string_view word, std::string_view words);
+
 std::string join(std::span<const std::string> items, std::string_view separator = ", ");
 
 }  // namespace saccade

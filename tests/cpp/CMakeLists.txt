@@ -7,7 +7,7 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(core_tests ${test_sources})
 target_include_directories(core_tests PRIVATE .)
 target_compile_options(core_tests PRIVATE -O0)
-target_link_libraries(core_tests PRIVATE core kernels_plain googletest)
+target_link_libraries(core_tests PRIVATE core kernels_plain fuzz_targets googletest)
 
 if(EMSCRIPTEN)
   set_target_properties(core_tests PROPERTIES SUFFIX .cjs)

@@ -1,4 +1,5 @@
 #include "engine/models.h"
+#include "engine/random.h"
 
 namespace saccade::engine {
 namespace {

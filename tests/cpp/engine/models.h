@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/network.h"
-#include "engine/random.h"
+#include "engine/seeded.h"
 
 namespace saccade::engine {
 

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "engine/models.h"
+#include "engine/random.h"
 
 namespace saccade::engine {
 namespace {
