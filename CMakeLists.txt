@@ -28,6 +28,8 @@ elseif(SACCADE_FUZZ)
   add_link_options(${sanitizers})
   # Comparisons in loops over pixels tell the fuzzer nothing, and tracing them would take most of its time.
   set(hot_path_options -fno-sanitize-coverage=trace-cmp)
+  # FlatBuffers' verifier adds an offset to a pointer first, and then checks where the sum lies.
+  set_source_files_properties(src/model/tflite.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 elseif(SACCADE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_options(-O0 -g1 ${sanitizers})

@@ -17,7 +17,13 @@ for (const target of positionals.length > 0 ? positionals : all) {
   const corpus = join(root, ".cache/fuzz", target);
   mkdirSync(corpus, { recursive: true });
   const seconds = Math.ceil(values.minutes * 60);
-  const search = [corpus, `-max_total_time=${seconds}`, "-max_len=8192", `-artifact_prefix=${corpus}-`];
+  const search = [
+    corpus,
+    `-max_total_time=${seconds}`,
+    "-max_len=8192",
+    "-entropic_scale_per_exec_time=1",
+    `-artifact_prefix=${corpus}-`,
+  ];
   run(fuzzer, ["-timeout=25", "-rss_limit_mb=2048", ...(values.replay ? [resolve(values.replay)] : search)], {
     env: {
       ...process.env,

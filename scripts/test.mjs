@@ -1,8 +1,9 @@
-// Runs every test that needs no Python toolkit. Arguments choose among: native, wasm, vitest.
+// Runs every test that needs no Python toolkit. Arguments choose among: native, wasm, vitest, other-node.
 import { join } from "node:path";
 import { buildPackage } from "./build/package.mjs";
-import { ensureChromium } from "./toolchain/browser.mjs";
+import { ensureChromium, ensureFirefox } from "./toolchain/browser.mjs";
 import { buildNative, buildWasm } from "./toolchain/cmake.mjs";
+import { ensureOtherNode } from "./toolchain/node.mjs";
 import { run } from "./toolchain/shell.mjs";
 
 const steps = {
@@ -18,7 +19,28 @@ const steps = {
   async vitest() {
     await buildPackage();
     await ensureChromium();
+    await ensureFirefox();
     run("npx", ["vitest", "run", "--project=!reference-*"]);
+  },
+  async "other-node"() {
+    await buildPackage();
+    const tests = [
+      "detector",
+      "model-files",
+      "stream",
+      "tflite",
+      "exit",
+      "runtime/faults",
+      "runtime/isolated",
+      "cli.test",
+    ];
+    run(await ensureOtherNode(), [
+      "node_modules/vitest/vitest.mjs",
+      "run",
+      "--project=node",
+      "--project=runtime-node",
+      ...tests,
+    ]);
   },
 };
 

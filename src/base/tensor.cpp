@@ -52,9 +52,11 @@ const char* typeName(DataType type) { return factsOf(type).name; }
 size_t typeSize(DataType type) { return factsOf(type).size; }
 
 size_t elementCount(const Shape& shape) {
+  constexpr int64_t kMost = limits::kTensorBytes / sizeof(float);
   int64_t count = 1;
   for (const int64_t size : shape) {
-    if (size < 0 || size > limits::kTensorBytes || count * size > limits::kTensorBytes) {
+    if (size < 0) fail(ErrorKind::ModelLoad, "model-invalid", {"A tensor has a negative size."});
+    if (size > kMost || count * size > kMost) {
       fail(ErrorKind::ModelLoad, "model-too-large",
            {"A tensor of shape ", shape, " is past the limit of ", limits::kTensorBytes, " bytes."});
     }

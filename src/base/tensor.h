@@ -33,7 +33,8 @@ enum class DataType : int32_t {
 const char* typeName(DataType type);  // "float32", ...; "unknown" for the rest
 size_t typeSize(DataType type);       // 0 for the rest
 
-// The product of the axes. Throws if one is negative, or if no tensor could be that large.
+// The product of the axes, which times any type's size fits 32 bits. Throws if an axis is negative, or the
+// tensor is past the limit.
 size_t elementCount(const Shape& shape);
 
 // real = (stored - zeroPoint) * scale. A scale of 0 means that there is no quantisation.

@@ -58,6 +58,7 @@ class Raiser {
 
   void raise(onnx::Graph& graph) {
     onnx::Graph raised;
+    const onnx::Constants constants(graph);
     GraphBuilder out(raised, "raised_", serial_);
     for (Node node : graph.nodes) {
       for (Attribute& attribute : node.attributes) {
@@ -67,7 +68,7 @@ class Raiser {
         refuseBreaks(node);
         keepOldDefaults(node);
         moveAttributes(node, out);
-        if (node.op == "Upsample" || node.op == "Resize") raiseResize(node, graph);
+        if (node.op == "Upsample" || node.op == "Resize") raiseResize(node, constants);
         if (node.op == "Softmax" || node.op == "LogSoftmax" || node.op == "Hardmax") raiseSoftmax(node, out);
       }
       raised.nodes.push_back(std::move(node));
@@ -137,13 +138,14 @@ class Raiser {
     }
   }
 
-  void raiseResize(Node& node, const onnx::Graph& graph) const {
+  void raiseResize(Node& node, const onnx::Constants& constants) const {
     if (crosses(11)) {
       node.inputs.resize(2);
       const bool nearest = node.textOr("mode", "nearest") == "nearest";
       setText(node, "mode", nearest ? "nearest" : "linear");
       setText(node, "coordinate_transformation_mode", "asymmetric");
-      if (nearest) setText(node, "nearest_mode", node.op == "Upsample" ? "floor" : oldRounding(node, graph));
+      if (nearest)
+        setText(node, "nearest_mode", node.op == "Upsample" ? "floor" : oldRounding(node, constants));
       node.op = "Resize";
       node.inputs.insert(node.inputs.begin() + 1, "");
     } else if (crosses(13)) {
@@ -156,8 +158,8 @@ class Raiser {
   }
 
   // Opset 10 rounds down along an axis that grows, and up along one that shrinks.
-  [[nodiscard]] const char* oldRounding(const Node& node, const onnx::Graph& graph) const {
-    if (const onnx::Tensor* held = graph.constant(node.inputs[1])) {
+  [[nodiscard]] const char* oldRounding(const Node& node, const onnx::Constants& constants) const {
+    if (const onnx::Tensor* held = constants.findSmall(node.inputs[1])) {
       const std::vector<float> scales = held->floats();
       if (std::ranges::all_of(scales, [](float scale) { return scale >= 1; })) return "floor";
       if (std::ranges::all_of(scales, [](float scale) { return scale <= 1; })) return "ceil";

@@ -2,13 +2,10 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "model/family.h"
 
 namespace saccade::compose {
 namespace {
-
-constexpr const char* kFusionVersion = "1";
-constexpr std::array<float, 3> kImageNetMean{0.485F, 0.456F, 0.406F};
-constexpr std::array<float, 3> kImageNetStd{0.229F, 0.224F, 0.225F};
 
 [[noreturn]] void refuse(const char* code, std::initializer_list<TextPart> cause) {
   fail(ErrorKind::Fusion, code,
@@ -92,8 +89,8 @@ void checkPair(const ModelSpec& detector, const ModelSpec& classifier, const Sha
 // A named normalisation stands for a mean and a std.
 SpecOptions withNormalization(SpecOptions options, std::string_view name) {
   if (name == "auto") return options;
-  options.mean = name == "imagenet" ? kImageNetMean : PixelRule().mean;
-  options.std = name == "imagenet" ? kImageNetStd : PixelRule().std;
+  options.mean = name == "imagenet" ? kImageNetPixels.mean : PixelRule().mean;
+  options.std = name == "imagenet" ? kImageNetPixels.std : PixelRule().std;
   return options;
 }
 
@@ -101,7 +98,7 @@ std::string normalizationName(const Stage& classifier, const PixelRule& pixels, 
   if (asked != "auto") return asked;
   if (classifier.options.mean || classifier.options.std) return "custom";
   if (isPlain(pixels)) return "ultralytics";
-  return pixels.mean == kImageNetMean && pixels.std == kImageNetStd ? "imagenet" : "custom";
+  return pixels.mean == kImageNetPixels.mean && pixels.std == kImageNetPixels.std ? "imagenet" : "custom";
 }
 
 BridgeSpec bridgeFor(const ModelSpec& detector, const InputSpec& crops, const FuseOptions& options) {

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <protozero/pbf_reader.hpp>
 #include <set>
 
 #include "base/error.h"
+#include "base/order.h"
+#include "model/onnx_message.h"
 
 namespace saccade::compose {
 namespace {
@@ -15,42 +16,34 @@ using NameSet = std::set<std::string>;
 // Drops what the outputs do not need, and puts each node after those that it reads: converters to float16
 // append their casts at the end. Returns the names that the graph reads from outside itself.
 NameSet tidy(onnx::Graph& graph) {
-  std::map<std::string, size_t> producers;
-  for (size_t index = 0; index < graph.nodes.size(); ++index) {
-    for (const std::string& output : graph.nodes[index].outputs) producers[output] = index;
+  std::vector<std::vector<std::string>> reads;
+  for (onnx::Node& node : graph.nodes) {
+    std::vector<std::string>& names = reads.emplace_back(node.inputs);
+    for (onnx::Attribute& attribute : node.attributes) {
+      for (onnx::Graph& inner : attribute.graphs) std::ranges::copy(tidy(inner), std::back_inserter(names));
+    }
   }
-  enum class State : uint8_t { Unseen, Waiting, Placed };
-  std::vector<State> states(graph.nodes.size());
-  std::vector<size_t> pending;
+  const onnx::Producers producers(graph);
+  std::vector<size_t> roots;
+  for (const onnx::ValueInfo& output : graph.outputs)
+    producers.visit(output.name, [&](size_t node) { roots.push_back(node); });
+  const std::vector<size_t> order = inputsFirst(reads.size(), roots, [&](size_t node, const auto& visit) {
+    for (const std::string& name : reads[node]) producers.visit(name, visit);
+  });
+
+  // In a cycle, a name is read before it is made.
+  NameSet made{""};
   NameSet outside;
   const auto need = [&](const std::string& name) {
-    if (name.empty()) return;
-    const auto producer = producers.find(name);
-    // A node that is still waiting would have to come before itself.
-    if (producer == producers.end() || states[producer->second] == State::Waiting) {
-      outside.insert(name);
-    } else {
-      pending.push_back(producer->second);
-    }
+    if (!made.contains(name)) outside.insert(name);
   };
-  for (const onnx::ValueInfo& output : graph.outputs) need(output.name);
-
   std::vector<onnx::Node> ordered;
-  while (!pending.empty()) {
-    onnx::Node& node = graph.nodes[pending.back()];
-    State& state = states[pending.back()];
-    if (state != State::Unseen) {
-      if (state == State::Waiting) ordered.push_back(std::move(node));
-      state = State::Placed;
-      pending.pop_back();
-      continue;
-    }
-    state = State::Waiting;
-    std::for_each(node.inputs.rbegin(), node.inputs.rend(), need);
-    for (onnx::Attribute& attribute : node.attributes) {
-      for (onnx::Graph& inner : attribute.graphs) std::ranges::for_each(tidy(inner), need);
-    }
+  for (const size_t index : order) {
+    std::ranges::for_each(reads[index], need);
+    for (const std::string& name : graph.nodes[index].outputs) made.insert(name);
+    ordered.push_back(std::move(graph.nodes[index]));
   }
+  for (const onnx::ValueInfo& output : graph.outputs) need(output.name);
   graph.nodes = std::move(ordered);
   std::erase_if(graph.initializers,
                 [&](const onnx::Tensor& tensor) { return outside.erase(tensor.name) == 0; });
@@ -62,13 +55,13 @@ NameSet tidy(onnx::Graph& graph) {
 std::string functionId(const std::string& function) {
   std::string name, domain, overload;
   try {
-    for (protozero::pbf_reader fields(function); fields.next();) {
-      std::string* part = fields.tag() == 1    ? &name
-                          : fields.tag() == 10 ? &domain
-                          : fields.tag() == 13 ? &overload
-                                               : nullptr;
-      if (part != nullptr && fields.wire_type() == protozero::pbf_wire_type::length_delimited) {
-        *part = fields.get_string();
+    for (onnx::Fields fields(function); fields.next();) {
+      std::string* part = fields.number() == 1    ? &name
+                          : fields.number() == 10 ? &domain
+                          : fields.number() == 13 ? &overload
+                                                  : nullptr;
+      if (part != nullptr) {
+        *part = fields.text();
       } else {
         fields.skip();
       }
@@ -129,14 +122,15 @@ void mergeDefinitions(onnx::Model& model, const onnx::Model& stage) {
       known->version = std::max(known->version, opset.version);
     }
   }
-  const auto earlier = static_cast<ptrdiff_t>(model.functions.size());
+  std::map<std::string, size_t> places;
+  for (size_t index = 0; index < model.functions.size(); ++index)
+    places[functionId(model.functions[index])] = index;
   for (const std::string& function : stage.functions) {
     const std::string id = functionId(function);
-    const auto end = model.functions.begin() + earlier;
-    const auto known = std::ranges::find(model.functions.begin(), end, id, functionId);
-    if (known == end) {
+    const auto known = places.find(id);
+    if (known == places.end()) {
       model.functions.push_back(function);
-    } else if (*known != function) {
+    } else if (model.functions[known->second] != function) {
       fail(ErrorKind::Fusion, "fusion-model",
            {"The two models each define a different function \"", id,
             "\". Inline one's functions with onnx.inliner."});
@@ -146,13 +140,14 @@ void mergeDefinitions(onnx::Model& model, const onnx::Model& stage) {
 
 bool takesAnyBatch(const onnx::Graph& graph) {
   if (graph.inputs[0].shape[0] != kDynamic) return false;
+  const onnx::Constants constants(graph);
   return std::ranges::none_of(graph.nodes, [&](const onnx::Node& node) {
     // Its range is taken over the whole batch, so that one crop would change another's scores.
     if (node.op.starts_with("DynamicQuantize")) return true;
     // An export can declare an open batch and still have the traced size in a Reshape.
     const onnx::Tensor* shape =
-        node.op == "Reshape" && node.inputs.size() == 2 ? graph.constant(node.inputs[1]) : nullptr;
-    return shape != nullptr && !shape->data().empty() && shape->ints()[0] > 0;
+        node.op == "Reshape" && node.inputs.size() == 2 ? constants.findSmall(node.inputs[1]) : nullptr;
+    return shape != nullptr && shape->ints()[0] > 0;
   });
 }
 

@@ -29,7 +29,9 @@ class PlannedNetwork final : public Network {
       const int scoreCount = gateBranches(graph);
       Plan plan = lower(graph, plan_);
       planArena(plan);
-      checkFloatCount(workingFloats(plan), "The working memory");
+      checkFloatCount(workingFloats(plan) + plan.filterFloats + plan.constantFloats,
+                      "The weights and working memory");
+      plan.fill();
       plan_ = std::move(plan);
       scoreCount_ = scoreCount;
       outputs_.clear();
@@ -83,8 +85,8 @@ class PlannedNetwork final : public Network {
     }
     frame_.buffers.clear();
     for (Buffer& buffer : plan_.buffers) {
-      frame_.buffers.push_back(buffer.constant.empty() ? arena_.data() + buffer.arenaOffset
-                                                       : buffer.constant.data());
+      frame_.buffers.push_back(buffer.isConstant ? buffer.constant.data()
+                                                 : arena_.data() + buffer.arenaOffset);
     }
     frame_.workers.scratch = arena_.data() + plan_.arenaSize;
     frame_.workers.scratchEach = plan_.scratchSize;

@@ -3,8 +3,15 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/literal.h"
 
 namespace saccade {
+namespace {
+
+// Each family asks again, so long text is not parsed: it is no number or short list anyway.
+std::string_view ifShort(std::string_view text) { return text.size() <= 1024 ? text : "?"; }
+
+}  // namespace
 
 std::string_view Evidence::text(std::string_view key) const {
   const auto found = header.metadata.find(key);
@@ -12,14 +19,15 @@ std::string_view Evidence::text(std::string_view key) const {
 }
 
 std::optional<double> Evidence::number(std::string_view key) const {
-  const std::optional<Literal> value = parseLiteral(text(key));
+  const std::optional<Literal> value = parseLiteral(ifShort(text(key)));
   if (!value || (value->kind != Literal::Kind::Number && value->kind != Literal::Kind::Bool)) return {};
   return value->number;
 }
 
 std::vector<int> Evidence::sizes(std::string_view key) const {
-  std::optional<Literal> list = parseLiteral(text(key));
-  if (!list || list->kind != Literal::Kind::List) list = parseLiteral(concat({"[", text(key), "]"}));
+  const std::string_view source = ifShort(text(key));
+  std::optional<Literal> list = parseLiteral(source);
+  if (!list || list->kind != Literal::Kind::List) list = parseLiteral(concat({"[", source, "]"}));
   if (!list) return {};
   std::vector<int> values;
   for (const Literal& item : list->items) {
@@ -31,7 +39,7 @@ std::vector<int> Evidence::sizes(std::string_view key) const {
 }
 
 int Evidence::labelSpan() const {
-  return labels.empty() ? 0 : std::min(labels.rbegin()->first, kLargestAxis) + 1;
+  return labels.empty() ? 0 : std::clamp(labels.rbegin()->first, 0, kLargestAxis) + 1;
 }
 
 int Evidence::outputOfRank(size_t rank) const {

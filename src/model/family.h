@@ -48,6 +48,9 @@ struct Family {
 
 constexpr PixelRule kImageNetPixels{.mean = {0.485F, 0.456F, 0.406F}, .std = {0.229F, 0.224F, 0.225F}};
 
+// Of the fused files that this release writes and reads.
+constexpr int kFusionVersion = 1;
+
 // Every row, in the order in which users see them.
 std::vector<const Family*> families();
 

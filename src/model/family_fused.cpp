@@ -4,12 +4,9 @@
 
 #include "base/error.h"
 #include "model/family.h"
-#include "model/labels.h"
 
 namespace saccade {
 namespace {
-
-constexpr int kFusionVersion = 1;
 
 int indexOf(const std::vector<TensorInfo>& tensors, std::string_view name) {
   const auto found = std::ranges::find(tensors, name, &TensorInfo::name);
@@ -19,6 +16,15 @@ int indexOf(const std::vector<TensorInfo>& tensors, std::string_view name) {
           "\". Fuse the models again."});
   }
   return static_cast<int>(found - tensors.begin());
+}
+
+void readThreshold(const Evidence& evidence, const char* key, float& threshold) {
+  const double value = evidence.number(key).value_or(threshold);
+  if (!(value >= 0 && value <= 1)) {
+    fail(ErrorKind::ModelLoad, "metadata-invalid",
+         {"The file's `", key, "` is not from 0 to 1. Fuse the models again."});
+  }
+  threshold = static_cast<float>(value);
 }
 
 Match refineFused(const Evidence& evidence, ModelSpec& spec) {
@@ -41,8 +47,9 @@ Match refineFused(const Evidence& evidence, ModelSpec& spec) {
     return Match::No;
   }
   if (spec.needsSourceImage) {
-    for (const char* name : {"source_image", "letterbox_scale", "letterbox_pad"})
-      indexOf(header.inputs, name);
+    for (const char* name : {"source_image", "letterbox_scale", "letterbox_pad"}) {
+      if (header.inputs[indexOf(header.inputs, name)].type != DataType::Float32) return Match::No;
+    }
   }
   HeadSpec& head = spec.head;
   head.fused = {indexOf(header.outputs, "boxes"),   indexOf(header.outputs, "scores"),
@@ -52,11 +59,8 @@ Match refineFused(const Evidence& evidence, ModelSpec& spec) {
   // Our own files see the pixels that their detector sees on its own.
   if (isOurs) spec.input.resize.filter = Filter::OpenCvLinear;
 
-  DecodeOptions& defaults = spec.defaults;
-  defaults.confThreshold =
-      static_cast<float>(evidence.number("ovs.conf_threshold").value_or(defaults.confThreshold));
-  defaults.iouThreshold =
-      static_cast<float>(evidence.number("ovs.iou_threshold").value_or(defaults.iouThreshold));
+  readThreshold(evidence, "ovs.conf_threshold", spec.defaults.confThreshold);
+  readThreshold(evidence, "ovs.iou_threshold", spec.defaults.iouThreshold);
 
   const Shape& scores = evidence.outputShape(head.fused.probabilities);
   const int classes = scores.size() == 2 ? std::max(static_cast<int>(scores[1]), 0) : 0;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/graph_clues.h"
 #include "model/libreyolo.h"
+#include "model/literal.h"
 
 namespace saccade {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "model/family.h"
 #include "model/graph_clues.h"
+#include "model/literal.h"
 
 namespace saccade {
 namespace {
@@ -194,8 +195,7 @@ bool givesClassIds(const Evidence& evidence, int output, int columns) {
   if (evidence.labelSpan() == 2 && evidence.familyKnown) {
     fail(ErrorKind::ModelLoad, "model-ambiguous",
          {"This two-class RT-DETR's six columns may end in two scores, or in a score and a class, and the "
-          "file "
-          "does not show which. Export it to ONNX."});
+          "file does not show which. Export it to ONNX."});
   }
   return true;
 }

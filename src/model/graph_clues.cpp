@@ -3,21 +3,21 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/text.h"
 
 namespace saccade::clues {
 namespace {
 
 bool isOneOf(const onnx::Node* node, std::string_view ops) {
-  if (node == nullptr || node->inputs.empty()) return false;
-  return (' ' + std::string(ops) + ' ').find(' ' + node->op + ' ') != std::string::npos;
+  return node != nullptr && !node->inputs.empty() && isAmong(node->op, ops);
 }
 
 }  // namespace
 
-const onnx::Node* sourceOf(const onnx::Graph& graph, std::string_view value) {
+const onnx::Node* sourceOf(const onnx::Graph& graph, std::string_view value, std::string_view through) {
   const onnx::Node* node = graph.producerOf(value);
   for (int step = 0; step < limits::kNesting; ++step) {
-    if (!isOneOf(node, "Identity Cast Reshape Flatten Squeeze QuantizeLinear DequantizeLinear")) break;
+    if (!isOneOf(node, through)) break;
     node = graph.producerOf(node->inputs[0]);
   }
   return node;
@@ -49,8 +49,9 @@ std::vector<const onnx::Node*> piecesOf(const onnx::Graph& graph, std::string_vi
 
 int64_t classChannels(const onnx::Graph& graph, const onnx::Node& sigmoid) {
   const onnx::Node* node = sourceOf(graph, sigmoid.inputs.at(0));
+  const onnx::Constants constants(graph);
   if (isOneOf(node, "Split")) {  // older heads split the class logits off the box branch's
-    const onnx::Tensor* given = node->inputs.size() > 1 ? graph.constant(node->inputs[1]) : nullptr;
+    const onnx::Tensor* given = node->inputs.size() > 1 ? constants.findSmall(node->inputs[1]) : nullptr;
     const std::vector<int64_t> sizes = given != nullptr ? given->ints() : node->intsOr("split");
     return sizes.size() == 2 ? sizes[1] : 0;
   }
@@ -59,7 +60,7 @@ int64_t classChannels(const onnx::Graph& graph, const onnx::Node& sigmoid) {
   if (conv->inputs.size() < 2) return 0;
   const onnx::Node* dequantize = graph.producerOf(conv->inputs[1]);
   const onnx::Tensor* weights =
-      graph.constant(isOneOf(dequantize, "DequantizeLinear Cast") ? dequantize->inputs[0] : conv->inputs[1]);
+      constants.find(isOneOf(dequantize, "DequantizeLinear Cast") ? dequantize->inputs[0] : conv->inputs[1]);
   return weights == nullptr || weights->shape.empty() ? 0 : weights->shape[0];
 }
 

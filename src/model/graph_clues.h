@@ -12,7 +12,9 @@ namespace saccade::clues {
 using Ops = std::initializer_list<std::string_view>;
 
 // The node that computes a value; null for an input or a constant.
-const onnx::Node* sourceOf(const onnx::Graph& graph, std::string_view value);
+const onnx::Node* sourceOf(
+    const onnx::Graph& graph, std::string_view value,
+    std::string_view through = "Identity Cast Reshape Flatten Squeeze QuantizeLinear DequantizeLinear");
 
 // Whether the operators from `node` back along each first input are these. An entry may list several: "Div
 // Mul".

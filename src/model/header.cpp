@@ -1,9 +1,12 @@
 #include "model/header.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "model/graph_clues.h"
+#include "model/literal.h"
 
 namespace saccade {
 namespace {
@@ -12,26 +15,19 @@ namespace {
   fail(ErrorKind::ModelLoad, code, {what});
 }
 
-// The node that makes a value, looking through those that only change its type or shape.
-const onnx::Node* sourceOf(const onnx::Graph& graph, std::string_view value,
-                           std::initializer_list<std::string_view> transparent) {
-  const onnx::Node* node = graph.producerOf(value);
-  for (int step = 0; step < limits::kNesting && node != nullptr && !node->inputs.empty(); ++step) {
-    if (std::ranges::find(transparent, node->op) == transparent.end()) break;
-    node = graph.producerOf(node->inputs[0]);
-  }
-  return node;
-}
-
 Quantization quantizationOf(const onnx::Graph& graph, std::string_view value) {
-  const onnx::Node* node = sourceOf(graph, value, {"Identity", "Cast"});
+  const onnx::Node* node = clues::sourceOf(graph, value, "Identity Cast");
   if (node == nullptr || node->inputs.size() < 2) return {};
   if (node->op != "DequantizeLinear" && node->op != "QuantizeLinear") return {};
+  const onnx::Constants constants(graph);
   const auto scalar = [&](size_t input) {
-    const onnx::Tensor* tensor = input < node->inputs.size() ? graph.constant(node->inputs[input]) : nullptr;
-    const bool isScalar =
-        tensor != nullptr && !tensor->data().empty() && tensor->data().size() == typeSize(tensor->type);
-    return isScalar ? tensor->floats()[0] : 0.0F;
+    const onnx::Tensor* tensor =
+        input < node->inputs.size() ? constants.findSmall(node->inputs[input]) : nullptr;
+    if (tensor == nullptr || tensor->data().size() != typeSize(tensor->type)) return 0.0F;
+    const float value = tensor->floats()[0];
+    if (!std::isfinite(value))
+      failNotModel("model-invalid", "An output's quantisation is not a number. Export the model again.");
+    return value;
   };
   return {scalar(1), static_cast<int32_t>(std::clamp(scalar(2), -65536.0F, 65536.0F))};
 }
@@ -79,8 +75,7 @@ ModelHeader headerOf(const onnx::Model& model) {
   for (const onnx::ValueInfo& input : graph.inputs)
     header.inputs.push_back({input.name, input.type, input.shape});
   for (const onnx::ValueInfo& output : graph.outputs) {
-    // Each look-up walks the graph, and no head that we read has more outputs than this.
-    const bool traced = header.outputs.size() < 8;
+    const bool traced = header.outputs.size() < kMostTracedOutputs;
     header.outputs.push_back({output.name, output.type, output.shape,
                               traced ? quantizationOf(graph, output.name) : Quantization()});
   }
@@ -89,11 +84,19 @@ ModelHeader headerOf(const onnx::Model& model) {
     return node.op.ends_with("uantizeLinear") || node.op.starts_with("QLinear") ||
            node.op.ends_with("Integer");
   });
-  const onnx::Node* last =
-      sourceOf(graph, graph.outputs.at(0).name,
-               {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "QuantizeLinear", "DequantizeLinear"});
+  const onnx::Node* last = clues::sourceOf(graph, graph.outputs.at(0).name);
   header.endsInSoftmax = last != nullptr && (last->op == "Softmax" || last->op == "QLinearSoftmax");
   return header;
+}
+
+std::optional<Metadata> parseMetadata(std::string_view source) {
+  const std::optional<Literal> dict = parseLiteral(source);
+  if (!dict || dict->kind != Literal::Kind::Dict) return {};
+  Metadata metadata;
+  for (size_t i = 0; i < dict->items.size(); ++i) {
+    if (dict->items[i].kind != Literal::Kind::None) metadata[dict->keys[i].text] = dict->items[i].text;
+  }
+  return metadata;
 }
 
 }  // namespace saccade

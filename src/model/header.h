@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,9 @@ enum class ModelFormat : uint8_t { Onnx, Tflite };
 // Text by key. A value from a sidecar or a ZIP is there as text too: a string as it is, anything else as a
 // literal.
 using Metadata = std::map<std::string, std::string, std::less<>>;
+
+// Tracing an output back walks the graph, and no head that we read has more outputs than this.
+constexpr size_t kMostTracedOutputs = 8;
 
 // What a model file says of itself, in either format.
 struct ModelHeader {
@@ -31,5 +35,8 @@ struct ModelHeader {
 ModelFormat detectFormat(Bytes file);
 
 ModelHeader headerOf(const onnx::Model& model);
+
+// The entries of a sidecar's JSON object, or of the Python dict in an appended ZIP. Empty for any other text.
+std::optional<Metadata> parseMetadata(std::string_view source);
 
 }  // namespace saccade

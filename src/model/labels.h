@@ -1,10 +1,18 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <string_view>
 
-#include "model/literal.h"
-
 namespace saccade {
+
+using Labels = std::map<int, std::string>;
+
+// Class names from a list, or from a dict whose keys are ids as numbers or text. Throws a LabelMap error.
+Labels parseLabels(std::string_view source);
+
+// As a Python dict literal.
+std::string formatLabels(const Labels& labels);
 
 // The 80 classes of COCO detection, in the order in which detectors number them.
 Labels cocoLabels();

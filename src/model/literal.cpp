@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 
-#include "base/error.h"
 #include "base/limits.h"
 
 namespace saccade {
@@ -43,9 +43,10 @@ class Parser {
   }
 
   bool parse(Literal& out, int depth) {
-    constexpr int kMaxValues = 1 << 20;
+    limits::checkModel(depth, limits::kNesting, "levels of nested metadata");
+    limits::checkModel(++values_, limits::kMetadataValues, "values in its metadata");
     skipSpace();
-    if (rest_.empty() || depth > limits::kNesting || ++values_ > kMaxValues) return false;
+    if (rest_.empty()) return false;
     if (rest_[0] == '\'' || rest_[0] == '"') return parseText(out);
     const std::string_view start = rest_;
     bool parsed = false;
@@ -58,7 +59,7 @@ class Parser {
     } else {
       parsed = parseScalar(out);
     }
-    out.text = start.substr(0, start.size() - rest_.size());
+    if (depth <= 1 || out.items.empty()) out.text = start.substr(0, start.size() - rest_.size());
     return parsed;
   }
 
@@ -79,6 +80,11 @@ class Parser {
     out.number = 1;
     if (take("True") || take("true")) return true;
     out.kind = Kind::Number;
+    // Python writes these into dicts and into JSON alike.
+    out.number = NAN;
+    for (const char* word : {"NaN", "nan", "Infinity", "-Infinity", "inf", "-inf"}) {
+      if (take(word)) return true;
+    }
     const std::string digits(rest_.substr(0, rest_.find_first_not_of("+-.0123456789eE")));
     char* end = nullptr;
     out.number = std::strtod(digits.c_str(), &end);
@@ -140,19 +146,6 @@ class Parser {
   int values_ = 0;
 };
 
-[[noreturn]] void failLabels() {
-  fail(ErrorKind::LabelMap, "labels-invalid",
-       {"The model's class names are neither a list of names nor a map from ids to names. Pass `labels` "
-        "instead."});
-}
-
-int idOf(const Literal& key) {
-  int id = -1;
-  const char* end = key.text.data() + key.text.size();
-  if (std::from_chars(key.text.data(), end, id).ptr != end || id < 0) failLabels();
-  return id;
-}
-
 }  // namespace
 
 const Literal* Literal::find(std::string_view key) const {
@@ -161,38 +154,10 @@ const Literal* Literal::find(std::string_view key) const {
 }
 
 std::optional<Literal> parseLiteral(std::string_view source) {
+  limits::checkModel(source.size(), limits::kMetadataBytes, "bytes of metadata");
   Literal literal;
   if (!Parser(source).parseAll(literal)) return std::nullopt;
   return literal;
-}
-
-Labels parseLabels(std::string_view source) {
-  const std::optional<Literal> names = parseLiteral(source);
-  if (!names || (names->kind != Kind::List && names->kind != Kind::Dict)) failLabels();
-  Labels labels;
-  for (size_t i = 0; i < names->items.size(); ++i) {
-    const Literal& name = names->items[i];
-    if (name.kind == Kind::List || name.kind == Kind::Dict) failLabels();
-    labels[names->kind == Kind::Dict ? idOf(names->keys[i]) : static_cast<int>(i)] = name.text;
-  }
-  return labels;
-}
-
-std::string formatLabels(const Labels& labels) {
-  std::vector<std::string> entries;
-  for (const auto& [id, name] : labels) {
-    std::string entry = concat({id, ": '"});
-    for (const char letter : name) {
-      if (static_cast<uint8_t>(letter) < 0x20) {
-        entry += {'\\', 'x', "01"[letter >> 4], "0123456789abcdef"[letter & 15]};
-        continue;
-      }
-      if (letter == '\'' || letter == '\\') entry += '\\';
-      entry += letter;
-    }
-    entries.push_back(entry + '\'');
-  }
-  return '{' + join(entries) + '}';
 }
 
 }  // namespace saccade

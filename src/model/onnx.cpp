@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace saccade::onnx {
 namespace {
@@ -91,13 +92,13 @@ const Attribute* Node::attribute(std::string_view key) const {
 int64_t Node::intOr(std::string_view key, int64_t fallback) const {
   const Attribute* found = attribute(key);
   if (found == nullptr) return fallback;
-  return found->ints.empty() ? 0 : found->ints[0];  // some writers leave out a zero
+  return found->ints.empty() ? 0 : found->ints.back();  // some writers leave out a zero
 }
 
 float Node::floatOr(std::string_view key, float fallback) const {
   const Attribute* found = attribute(key);
   if (found == nullptr) return fallback;
-  return found->floats.empty() ? 0 : found->floats[0];
+  return found->floats.empty() ? 0 : found->floats.back();
 }
 
 std::string Node::textOr(std::string_view key, std::string_view fallback) const {
@@ -119,12 +120,31 @@ const Node* Graph::producerOf(std::string_view value) const {
   return nullptr;
 }
 
-const Tensor* Graph::constant(std::string_view value) const {
-  const auto found = std::ranges::find(initializers, value, &Tensor::name);
-  if (found != initializers.end()) return &*found;
-  const Node* node = producerOf(value);
-  const Attribute* held = node != nullptr && node->op == "Constant" ? node->attribute("value") : nullptr;
-  return held == nullptr || held->tensors.empty() ? nullptr : held->tensors.data();
+Producers::Producers(const Graph& graph) {
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    for (const std::string& output : graph.nodes[index].outputs) indices_.emplace(output, index);
+  }
+  indices_.erase("");
+}
+
+Constants::Constants(const Graph& graph) {
+  for (const Tensor& tensor : graph.initializers) tensors_.emplace(tensor.name, &tensor);
+  for (const Node& node : graph.nodes) {
+    const Attribute* held =
+        node.op == "Constant" && !node.outputs.empty() ? node.attribute("value") : nullptr;
+    if (held != nullptr && !held->tensors.empty()) tensors_.emplace(node.outputs[0], held->tensors.data());
+  }
+}
+
+const Tensor* Constants::find(std::string_view value) const {
+  const auto found = tensors_.find(value);
+  return found == tensors_.end() || value.empty() ? nullptr : found->second;
+}
+
+const Tensor* Constants::findSmall(std::string_view value) const {
+  const Tensor* tensor = find(value);
+  const size_t size = tensor != nullptr ? tensor->data().size() : 0;
+  return size > 0 && size <= limits::kTensorAxes * sizeof(int64_t) ? tensor : nullptr;
 }
 
 int64_t Model::opset() const {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "base/tensor.h"
@@ -95,10 +97,35 @@ struct Graph {
   std::vector<ValueInfo> valueInfo;
   std::string rest;
 
-  // Linear searches, for a few look-ups. Null where there is none.
+  // A linear search, for a few look-ups. Null where there is none.
   [[nodiscard]] const Node* producerOf(std::string_view value) const;
-  [[nodiscard]] const Tensor* constant(
-      std::string_view value) const;  // an initializer, or a Constant node's tensor
+};
+
+// The index of the node that makes each value of a graph.
+class Producers {
+ public:
+  explicit Producers(const Graph& graph);
+
+  // Calls visitor(index), unless no node makes the value.
+  void visit(std::string_view value, const auto& visitor) const {
+    if (const auto found = indices_.find(value); found != indices_.end()) visitor(found->second);
+  }
+
+ private:
+  std::unordered_map<std::string_view, size_t> indices_;
+};
+
+// A graph's initializers and the tensors of its Constant nodes, by name. Null where there is none.
+class Constants {
+ public:
+  explicit Constants(const Graph& graph);
+
+  [[nodiscard]] const Tensor* find(std::string_view value) const;
+  // Only one with as little data as a list of sizes has, but with some.
+  [[nodiscard]] const Tensor* findSmall(std::string_view value) const;
+
+ private:
+  std::unordered_map<std::string_view, const Tensor*> tensors_;
 };
 
 struct Opset {
@@ -128,10 +155,11 @@ bool hasHalfWeights(const Model& model);
 // Turns every float16 tensor, value and cast into float32. Returns whether there was any.
 bool widenHalf(Model& model);
 
-// The files that hold weights for this model, each named once.
-std::vector<std::string> externalFiles(const Model& model);
+// The tensors whose data is in other files, by the file's name.
+using ExternalTensors = std::map<std::string, std::vector<Tensor*>>;
+ExternalTensors externalTensors(Model& model);
 
-// Points the tensors stored in the file `location` at `contents`, which must outlive the model.
-void attachExternalFile(Model& model, std::string_view location, Bytes contents);
+// Points such a tensor into the `contents` of its file, which must outlive it.
+void attachData(Tensor& tensor, Bytes contents);
 
 }  // namespace saccade::onnx

@@ -1,9 +1,9 @@
 // Changes to where and how a model's weights are stored.
 #include <algorithm>
 #include <charconv>
-#include <set>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "model/onnx.h"
 
 namespace saccade::onnx {
@@ -32,12 +32,11 @@ std::string_view externalEntry(const Tensor& tensor, std::string_view key) {
   return found == tensor.external.end() ? std::string_view() : found->second;
 }
 
-uint64_t externalNumber(const Tensor& tensor, std::string_view key, uint64_t fallback) {
-  const std::string_view text = externalEntry(tensor, key);
-  if (text.empty()) return fallback;
+// One that cannot be read is larger than any file.
+uint64_t numberIn(std::string_view text) {
   uint64_t number = UINT64_MAX;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, number).ptr == end ? number : UINT64_MAX;
 }
 
 // The attributes that name an element type: Cast's, and those of the operators that make tensors.
@@ -81,28 +80,27 @@ bool widenHalf(Model& model) {
   return changed;
 }
 
-std::vector<std::string> externalFiles(const Model& model) {
-  std::set<std::string> files;
-  forEachTensor(model, [&](const Tensor& tensor) {
-    if (!tensor.external.empty()) files.emplace(externalEntry(tensor, "location"));
+ExternalTensors externalTensors(Model& model) {
+  ExternalTensors files;
+  forEachTensor(model, [&](Tensor& tensor) {
+    if (!tensor.external.empty()) files[std::string(externalEntry(tensor, "location"))].push_back(&tensor);
+    limits::checkModel(files.size(), limits::kWeightFiles, "weight files");
   });
-  return {files.begin(), files.end()};
+  return files;
 }
 
-void attachExternalFile(Model& model, std::string_view location, Bytes contents) {
-  forEachTensor(model, [&](Tensor& tensor) {
-    if (tensor.external.empty() || externalEntry(tensor, "location") != location) return;
-    const uint64_t offset = externalNumber(tensor, "offset", 0);
-    const uint64_t length =
-        externalNumber(tensor, "length", elementCount(tensor.shape) * uint64_t{typeSize(tensor.type)});
-    if (offset > contents.size() || length > contents.size() - offset) {
-      fail(ErrorKind::ModelLoad, "model-truncated",
-           {"Its weights file \"", location, "\" has only ", contents.size(),
-            " bytes: it is cut short, or belongs to another model. Download or copy it again."});
-    }
-    tensor.view = contents.subspan(offset, length);
-    tensor.external.clear();
-  });
+void attachData(Tensor& tensor, Bytes contents) {
+  const std::string_view start = externalEntry(tensor, "offset");
+  const std::string_view size = externalEntry(tensor, "length");
+  const uint64_t offset = start.empty() ? 0 : numberIn(start);
+  const uint64_t length = size.empty() ? elementCount(tensor.shape) * typeSize(tensor.type) : numberIn(size);
+  if (offset > contents.size() || length > contents.size() - offset) {
+    fail(ErrorKind::ModelLoad, "model-truncated",
+         {"Its weights file \"", externalEntry(tensor, "location"), "\" has only ", contents.size(),
+          " bytes: it is cut short, or belongs to another model. Download or copy it again."});
+  }
+  tensor.view = contents.subspan(offset, length);
+  tensor.external.clear();
 }
 
 }  // namespace saccade::onnx

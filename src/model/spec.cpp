@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "model/labels.h"
 #include "model/spec_choice.h"
 #include "model/spec_input.h"
 
@@ -43,10 +42,14 @@ void checkTensors(const ModelHeader& header) {
       const auto isAxis = [](int64_t size) {
         return size == kDynamic || (size >= 1 && size <= kLargestAxis);
       };
-      if (std::ranges::all_of(tensor.shape, isAxis)) continue;
-      fail(ErrorKind::ModelLoad, "model-invalid",
-           {"The tensor \"", tensor.name, "\" has the impossible shape ", tensor.shape,
-            ". Export the model again."});
+      if (!std::ranges::all_of(tensor.shape, isAxis)) {
+        fail(ErrorKind::ModelLoad, "model-invalid",
+             {"The tensor \"", tensor.name, "\" has the impossible shape ", tensor.shape,
+              ". Export the model again."});
+      }
+      Shape least = tensor.shape;
+      std::ranges::replace(least, kDynamic, 1);
+      elementCount(least);  // refuses one past the limit before an engine tries to make it
     }
   }
 }

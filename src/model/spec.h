@@ -8,7 +8,7 @@
 #include "image/preprocess.h"
 #include "model/head_spec.h"
 #include "model/header.h"
-#include "model/literal.h"
+#include "model/labels.h"
 
 namespace saccade {
 

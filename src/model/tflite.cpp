@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "model/literal.h"
 
 namespace saccade {
 namespace {
@@ -23,7 +22,6 @@ constexpr int32_t kDequantize = 6, kReshape = 22, kSoftmax = 25, kCustom = 32, k
                   kQuantize = 114, kBitcast = 159;
 constexpr int8_t kCodeIsLarge = 127;
 constexpr size_t kWeightAlignment = 64;
-constexpr uint32_t kMostBoundaryTensors = 1024;
 
 [[noreturn]] void failDamaged() {
   fail(ErrorKind::ModelLoad, "model-truncated",
@@ -35,6 +33,7 @@ const tflite::Model& verified(Bytes file) {
   if (!tflite::VerifyModelBuffer(verifier)) failDamaged();
   const tflite::Model& model = *tflite::GetModel(file.data());
   if (model.subgraphs()->size() == 0) failDamaged();
+  limits::checkModel(model.subgraphs()->Get(0)->operators()->size(), limits::kGraphNodes, "nodes");
   for (const tflite::Buffer* buffer : *model.buffers()) {
     if (buffer->offset() > file.size() || buffer->size() > file.size() - buffer->offset()) failDamaged();
   }
@@ -69,10 +68,15 @@ Quantization quantizationOf(const tflite::Tensor& tensor) {
 }
 
 std::vector<TensorInfo> describe(const tflite::SubGraph& graph, const Indices& indices) {
-  if (indices.size() == 0 || indices.size() > kMostBoundaryTensors) failDamaged();
+  if (indices.size() == 0) failDamaged();
+  limits::checkModel(indices.size(), limits::kModelPorts, "inputs or outputs");
   std::vector<TensorInfo> infos;
+  uint64_t nameBytes = 0;  // all may be the same long one
   for (const int32_t index : indices) {
     const tflite::Tensor& tensor = at(graph.tensors(), index);
+    nameBytes += flatbuffers::VectorLength(tensor.name());
+    limits::checkModel(nameBytes, limits::kMetadataBytes, "bytes of metadata");
+    limits::checkModel(flatbuffers::VectorLength(tensor.shape()), limits::kTensorAxes, "axes of a tensor");
     TensorInfo info{flatbuffers::GetString(tensor.name()), typeOf(tensor), {}, quantizationOf(tensor)};
     for (uint32_t axis = 0; axis < flatbuffers::VectorLength(tensor.shape()); ++axis) {
       const int32_t size = tensor.shape()->Get(axis);
@@ -172,14 +176,12 @@ class NewRoot {
     tflite::FinishModelBuffer(builder_, model);
     std::vector<uint8_t> out(builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize());
     // Weights outside the FlatBuffer are found by their distance from the file's start, which has grown.
-    const auto* moved = tflite::GetModel(out.data())->buffers();
-    const auto* original = tflite::GetModel(file_.data())->buffers();
-    for (uint32_t i = 0; i < original->size(); ++i) {
-      const uint64_t offset = original->Get(i)->offset();
-      if (offset <= 1) continue;
+    const size_t shift = out.size() - fileStart_;
+    for (const tflite::Buffer* buffer : *tflite::GetModel(file_.data())->buffers()) {
+      if (buffer->offset() <= 1) continue;
       const uint8_t* field =
-          reinterpret_cast<const flatbuffers::Table*>(moved->Get(i))->GetAddressOf(tflite::Buffer::VT_OFFSET);
-      flatbuffers::WriteScalar(&out[field - out.data()], offset + out.size() - fileStart_);
+          reinterpret_cast<const flatbuffers::Table*>(buffer)->GetAddressOf(tflite::Buffer::VT_OFFSET);
+      flatbuffers::WriteScalar(&out[shift + (field - file_.data())], buffer->offset() + shift);
     }
     return out;
   }
@@ -233,7 +235,7 @@ ModelHeader readTfliteHeader(Bytes file) {
     header.halfWeights |= typeOf(*tensor) == DataType::Float16;
     header.quantized |= typeOf(*tensor) == DataType::Int8 || typeOf(*tensor) == DataType::Uint8;
   }
-  for (uint32_t i = 0; i < header.outputs.size(); ++i) {
+  for (uint32_t i = 0; i < std::min(header.outputs.size(), kMostTracedOutputs); ++i) {
     if (header.outputs[i].type != DataType::Float32) continue;
     const Step last = stepThatMakes(model, graph.outputs()->Get(i));
     header.outputs[i].quantization =
@@ -264,17 +266,6 @@ std::vector<uint8_t> withRunnableBoundary(Bytes file) {
   const auto graphList = root.tables<tflite::SubGraph>(graphs);
   return root.finish(tflite::CreateModel(root.builder(), model.version(), codeList, graphList,
                                          root.keep(model.buffers()), root.keep(model.metadata())));
-}
-
-std::optional<Metadata> parseMetadata(std::string_view source) {
-  const std::optional<Literal> dict =
-      source.size() > limits::kMetadataBytes ? std::nullopt : parseLiteral(source);
-  if (!dict || dict->kind != Literal::Kind::Dict) return {};
-  Metadata metadata;
-  for (size_t i = 0; i < dict->items.size(); ++i) {
-    if (dict->items[i].kind != Literal::Kind::None) metadata[dict->keys[i].text] = dict->items[i].text;
-  }
-  return metadata;
 }
 
 }  // namespace saccade

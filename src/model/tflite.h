@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
 #include <vector>
 
 #include "model/header.h"
@@ -17,8 +15,5 @@ ModelHeader readTfliteHeader(Bytes file);
 // Inputs and outputs come in that header's order. Throws a ModelLoad error for a boundary that cannot be made
 // to run.
 std::vector<uint8_t> withRunnableBoundary(Bytes file);
-
-// The entries of a sidecar's JSON object, or of the Python dict in an appended ZIP. Empty for any other text.
-std::optional<Metadata> parseMetadata(std::string_view source);
 
 }  // namespace saccade

@@ -7,12 +7,8 @@
 namespace saccade {
 
 std::span<uint8_t> ModelFile::addFile(double size) {
-  double total = size;
-  for (const Buffer& file : files_) total += static_cast<double>(file.size);
-  if (total > limits::kModelBytes) {
-    fail(ErrorKind::ModelLoad, "model-too-large",
-         {"The model is past the limit of ", limits::kModelBytes, " bytes."});
-  }
+  fileBytes_ += static_cast<uint64_t>(size);
+  limits::checkModel(fileBytes_, limits::kModelBytes, "bytes");
   const auto count = static_cast<size_t>(size);
   files_.push_back({std::make_unique_for_overwrite<uint8_t[]>(count), count});
   return {files_.back().data.get(), count};
@@ -26,16 +22,26 @@ void ModelFile::parse() {
   }
   onnx_ = onnx::read(bytes);
   header_ = headerOf(*onnx_);
+  missing_ = onnx::externalTensors(*onnx_);
 }
 
 void ModelFile::attachWeights(const std::string& location) {
-  onnx::attachExternalFile(onnx_.value(), location, files_.back().bytes());
-  header_ = headerOf(*onnx_);
+  const auto tensors = missing_.extract(location);
+  if (tensors.empty()) return;
+  for (onnx::Tensor* tensor : tensors.mapped()) {
+    onnx::attachData(*tensor, files_.back().bytes());
+    // Tensors may share their bytes, and each gets a copy in the one file that an engine is given.
+    attachedBytes_ += tensor->view.size();
+    limits::checkModel(files_[0].size + attachedBytes_, limits::kModelBytes, "bytes");
+  }
+  if (missing_.empty()) header_ = headerOf(*onnx_);
   rewritten_ = true;
 }
 
 std::vector<std::string> ModelFile::missingWeightFiles() const {
-  return onnx_ ? onnx::externalFiles(*onnx_) : std::vector<std::string>();
+  std::vector<std::string> locations;
+  for (const auto& [location, tensors] : missing_) locations.push_back(location);
+  return locations;
 }
 
 bool ModelFile::widenHalf() {
@@ -61,6 +67,7 @@ void ModelFile::makeRunnable() {
 
 void ModelFile::dropContents() {
   runnable_ = {};
+  missing_.clear();
   onnx_.reset();
   files_.clear();
   std::string().swap(writtenOnnx_);

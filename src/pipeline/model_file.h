@@ -46,6 +46,9 @@ class ModelFile {
 
   std::vector<Buffer> files_;
   std::optional<onnx::Model> onnx_;
+  onnx::ExternalTensors missing_;
+  uint64_t fileBytes_ = 0;
+  uint64_t attachedBytes_ = 0;
   ModelHeader header_;
   bool rewritten_ = false;
   Bytes runnable_;

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "model/labels.h"
 
 namespace saccade {
 namespace {
@@ -44,7 +45,6 @@ TEST(Literal, RefusesWhatIsNotOne) {
   for (const char* text : {"", "{0: 'a'", "{0 'a'}", "['a'] x", "'a", "'\\", "'\\x1'", "1.2.3", "person"}) {
     EXPECT_FALSE(parseLiteral(text)) << text;
   }
-  EXPECT_FALSE(parseLiteral(std::string(100000, '[')));
   for (const char* text :
        {"{-1: 'a'}", "{'a': 'b'}", "{'': 'b'}", "{0: ['a']}", "'a'", "{99999999999: 'a'}"}) {
     EXPECT_THROW(parseLabels(text), Error) << text;

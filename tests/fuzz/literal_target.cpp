@@ -1,5 +1,6 @@
 // Metadata values and lists of class names.
 #include "model/labels.h"
+#include "model/literal.h"
 #include "targets.h"
 
 namespace saccade::fuzz {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/family.h"
-#include "model/tflite.h"
 #include "models.h"
 #include "tflite_file.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "engine/graph/order.h"
+#include "base/order.h"
 #include "engine/network.h"
 
 namespace saccade::engine {
@@ -13,7 +13,8 @@ namespace {
 
 // Far above any convolutional vision network. They bound the time and memory that planning takes.
 constexpr int kMostNodes = 20'000;
-constexpr int64_t kMostFoldedElements = int64_t{1} << 25;
+constexpr int kMostEdges = 3 * kMostNodes;
+constexpr int64_t kMostElements = int64_t{1} << 25;  // that are read or computed, apart from filters
 
 constexpr double kLargestExactInteger = 0x1p24;
 
@@ -70,6 +71,7 @@ int Node::countOf(int fromAxis, int toAxis) const {
 
 std::vector<double> Node::values() const {
   require(isConstant(), "an input that must be constant is computed from the image");
+  require(count() <= kMostElements, "the graph computes too many constants");
   if (stored == nullptr) return folded;
   if (isInteger) {
     const auto integers = stored->ints();
@@ -104,12 +106,16 @@ Layout viewThrough(const Node& node, const Layout& layout) {
 }
 
 Node* Graph::add(Node node) {
-  require(size() < kMostNodes, "the graph has too many nodes");
+  edges_ += std::ssize(node.inputs);
+  require(size() < kMostNodes && edges_ <= kMostEdges, "the graph has too many nodes");
   checkShape(node.shape);
-  if (node.op != Op::Input && std::ranges::all_of(node.inputs, &Node::isConstant) && node.stored == nullptr) {
-    foldedElements_ += node.count();
-    for (const Node* operand : node.inputs) foldedElements_ += operand->count();
-    require(foldedElements_ <= kMostFoldedElements, "the graph computes too many constants");
+  const bool folds =
+      node.op != Op::Input && node.stored == nullptr && std::ranges::all_of(node.inputs, &Node::isConstant);
+  elements_ += (folds ? node.count() : 0) + std::ssize(node.conv.bias) +
+               2 * (std::ssize(node.rows) + std::ssize(node.columns));
+  for (const Node* operand : node.inputs) elements_ += operand->isConstant() ? operand->count() : 0;
+  require(elements_ <= kMostElements, "the graph computes too many constants");
+  if (folds) {
     if (auto values = fold(node)) {
       node = {.shape = std::move(node.shape), .isInteger = node.isInteger, .folded = std::move(*values)};
     }

@@ -121,7 +121,8 @@ class Graph {
 
  private:
   std::deque<Node> nodes_;
-  int64_t foldedElements_ = 0;
+  int64_t edges_ = 0;
+  int64_t elements_ = 0;
 };
 
 Shape broadcastShapes(const Shape& a, const Shape& b);

@@ -49,6 +49,12 @@ int64_t Call::integer(std::string_view name, int64_t fallback) {
   return node_.intOr(name, fallback);
 }
 
+bool Call::flag(std::string_view name, bool fallback) {
+  const int64_t value = integer(name, fallback ? 1 : 0);
+  if (value != 0 && value != 1) refuse({"its attribute ", name, " is neither 0 nor 1"});
+  return value == 1;
+}
+
 float Call::real(std::string_view name, float fallback) {
   attribute(name, Kind::Float);
   return node_.floatOr(name, fallback);
@@ -90,7 +96,9 @@ int checkedAxis(int64_t axis, int rank) {
 }
 
 Shape integersOf(const Node* constant) {
-  require(constant->isInteger && constant->rank() <= 1, "an input is no list of integers");
+  constexpr int kLongest = 1024;
+  require(constant->isInteger && constant->rank() <= 1 && constant->count() <= kLongest,
+          "an input is no short list of integers");
   Shape integers;
   // Slices mark an open end by the largest integer, which a double rounds up to one too large.
   for (const double value : constant->values())

@@ -27,6 +27,7 @@ class Call {
   Node* image();  // the first input, which must be floats in four axes
 
   int64_t integer(std::string_view name, int64_t fallback);
+  bool flag(std::string_view name, bool fallback = false);
   float real(std::string_view name, float fallback);
   std::string_view text(std::string_view name, std::string_view fallback);
   Shape integers(std::string_view name, Shape fallback = {});

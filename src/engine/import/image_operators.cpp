@@ -109,7 +109,7 @@ Node* convTranspose(Call& call) {
 
 Node* pool(Call& call, Reduction reduction) {
   Node node{.op = Op::Pool, .shape = call.image()->shape, .inputs = {call.image()}, .reduction = reduction};
-  const bool roundsUp = call.integer("ceil_mode", 0) != 0;
+  const bool roundsUp = call.flag("ceil_mode");
   call.expect("storage_order", 0);
   require(!roundsUp || reduction != Reduction::Sum, "it counts padding beyond the padded image");
   readWindow(call, {0, 0}, roundsUp, node);
@@ -192,7 +192,7 @@ Node* resize(Call& call) {
 constexpr auto kOperators = std::to_array<Operator>({
     {"AveragePool",
      [](Call& call) {
-       return pool(call, call.integer("count_include_pad", 0) != 0 ? Reduction::Sum : Reduction::Mean);
+       return pool(call, call.flag("count_include_pad") ? Reduction::Sum : Reduction::Mean);
      }},
     {"Conv", conv},
     {"ConvTranspose", convTranspose},

@@ -2,7 +2,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "engine/graph/order.h"
+#include "base/order.h"
 #include "engine/import/call.h"
 #include "engine/network.h"
 
@@ -22,15 +22,9 @@ const Operator* findOperator(const onnx::Node& node) {
 
 // The nodes, each after those that it reads. Converters to float16 append their casts out of order.
 std::vector<const onnx::Node*> inOrder(const onnx::Graph& graph) {
-  std::unordered_map<std::string_view, size_t> producers;
-  for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    for (const std::string& output : graph.nodes[i].outputs) producers.emplace(output, i);
-  }
-  producers.erase("");
+  const onnx::Producers producers(graph);
   const auto forEachInput = [&](size_t index, const auto& visit) {
-    for (const std::string& input : graph.nodes[index].inputs) {
-      if (const auto found = producers.find(input); found != producers.end()) visit(found->second);
-    }
+    for (const std::string& input : graph.nodes[index].inputs) producers.visit(input, visit);
   };
   std::vector<size_t> all(graph.nodes.size());
   std::iota(all.begin(), all.end(), 0);
@@ -109,6 +103,8 @@ void importGraph(const onnx::Model& model, const Shape& inputShape, Graph& graph
     if (model.opset() < kOldestOpset || model.opset() > kNewestOpset) {
       refuse({"it knows opsets ", kOldestOpset, " to ", kNewestOpset, ", not ", model.opset()});
     }
+    for (const onnx::Opset& opset : model.opsets)
+      require(!opset.domain.empty() || opset.version == model.opset(), "it names two opsets");
     checkInput(model.graph, inputShape);
     Importer importer(model, graph);
     graph.input = graph.add({.op = Op::Input, .shape = inputShape});

@@ -31,7 +31,7 @@ Node* combine(Call& call, Arithmetic arithmetic) {
 Node* modulo(Call& call) {
   require(call.input(0)->isInteger, "its input is no integer");
   // The two kinds of remainder differ only below zero, where computed indices never are.
-  call.integer("fmod", 0);
+  call.flag("fmod");
   for (const Node* operand : {call.input(0), call.input(1)}) {
     require(!operand->isConstant() ||
                 std::ranges::all_of(operand->values(), [](double value) { return value >= 0; }),
@@ -91,7 +91,7 @@ Node* reduce(Call& call, Reduction reduction) {
       x = call.graph.reduce(reduction, x, axis);
     }
   }
-  return call.integer("keepdims", 1) != 0 ? x : call.graph.reshape(x, kept);
+  return call.flag("keepdims", true) ? x : call.graph.reshape(x, kept);
 }
 
 Node* topK(Call& call) {
@@ -121,8 +121,8 @@ Node* gemm(Call& call) {
   Node* a = call.floatInput(0);
   Node* b = call.floatInput(1);
   require(a->rank() == 2 && b->rank() == 2 && b->isConstant(), "it is no dense layer");
-  if (call.integer("transA", 0) != 0) a = graph.transpose(a, {1, 0});
-  if (call.integer("transB", 0) == 0) b = graph.transpose(b, {1, 0});
+  if (call.flag("transA")) a = graph.transpose(a, {1, 0});
+  if (!call.flag("transB")) b = graph.transpose(b, {1, 0});
   const auto times = [&](Node* x, float factor) {
     return factor == 1 ? x : graph.binary(Arithmetic::Multiply, x, graph.constant({}, {factor}));
   };

@@ -85,7 +85,7 @@ Node* cast(Call& call) {
 Node* reshape(Call& call) {
   Node* x = call.input(0);
   Shape shape = integersOf(call.input(1));
-  const bool zeroCopies = call.integer("allowzero", 0) == 0;
+  const bool zeroCopies = !call.flag("allowzero");
   int64_t rest = x->count();
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] == 0 && zeroCopies && axis < x->rank()) shape[axis] = x->shape[axis];

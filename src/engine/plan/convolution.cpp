@@ -36,12 +36,27 @@ const Method& chooseMethod(const Node& node, const Plan& plan) {
   return usesWinograd ? kernels::kWinograd : kernels::kDirect;
 }
 
-std::shared_ptr<PackedFilters> packFilters(const Node& node, const Plan& previous, Plan& plan) {
+void pack(const Node& weights, kernels::Filters filters, PackedFilters& packed) {
+  const PackedFilters::Source& source = packed.source;
+  packed.values = AlignedFloats(packed.groupSize * source.groups);
+  std::vector<float> values = weights.floats();
+  for (size_t output = 0; output < source.scale.size(); ++output) {
+    for (int i = 0; i < filters.outputStride; ++i)
+      values[output * filters.outputStride + i] *= source.scale[output];
+  }
+  for (int group = 0; group < source.groups; ++group) {
+    filters.values =
+        &values[group * filters.outputs * filters.outputStride + source.firstInput * filters.window.taps()];
+    source.method->pack(filters, packed.values.data() + group * packed.groupSize);
+  }
+}
+
+std::shared_ptr<PackedFilters> planFilters(const Node& node, const Plan& previous, Plan& plan) {
   const Node& weights = *node.conv.weights;
   const Method& method = chooseMethod(node, plan);
   const int groups = &method == &kernels::kDepthwise ? 1 : node.conv.groups;
-  kernels::Filters filters{nullptr, node.size(1) / groups, node.inputs[0]->size(1) / node.conv.groups,
-                           weights.countOf(1, 4), node.window};
+  const kernels::Filters filters{nullptr, node.size(1) / groups, node.inputs[0]->size(1) / node.conv.groups,
+                                 weights.countOf(1, 4), node.window};
   const PackedFilters::Source source{std::string(weights.stored != nullptr ? weights.name : ""),
                                      weights.shape,
                                      &method,
@@ -53,29 +68,21 @@ std::shared_ptr<PackedFilters> packFilters(const Node& node, const Plan& previou
   const uint64_t groupSize = method.packedSize(filters);
   plan.filterFloats += groupSize * groups;
   checkFloatCount(plan.filterFloats, "The weights");
-  for (const auto& known : previous.filters) {
-    if (!source.tensor.empty() && known->source == source) return known;
+  // Layers come in the same order at any size.
+  if (const size_t index = plan.filters.size(); index < previous.filters.size()) {
+    if (!source.tensor.empty() && previous.filters[index]->source == source) return previous.filters[index];
   }
 
   auto packed = std::make_shared<PackedFilters>();
-  *packed = {source, static_cast<size_t>(groupSize), AlignedFloats(groupSize * groups)};
-  std::vector<float> values = weights.floats();
-  for (size_t output = 0; output < source.scale.size(); ++output) {
-    for (int i = 0; i < filters.outputStride; ++i)
-      values[output * filters.outputStride + i] *= source.scale[output];
-  }
-  for (int group = 0; group < groups; ++group) {
-    filters.values =
-        &values[group * filters.outputs * filters.outputStride + source.firstInput * node.window.taps()];
-    method.pack(filters, packed->values.data() + group * groupSize);
-  }
+  *packed = {source, static_cast<size_t>(groupSize)};
+  plan.pending.emplace_back([&weights, filters, packed](Plan&) { pack(weights, filters, *packed); });
   return packed;
 }
 
 }  // namespace
 
 Step convolutionStep(const Node& node, const ConvViews& views, const Plan& previous, Plan& plan) {
-  const PackedFilters* filters = plan.filters.emplace_back(packFilters(node, previous, plan)).get();
+  const PackedFilters* filters = plan.filters.emplace_back(planFilters(node, previous, plan)).get();
   const Method& method = *filters->source.method;
   const Node& input = *node.inputs[0];
   const int groups = filters->source.groups;

@@ -21,11 +21,7 @@ View withLastAxesSwapped(View view) {
 class Lowering {
  public:
   Lowering(const Graph& graph, const std::vector<Node*>& order, const Plan& previous, Plan& plan)
-      : previous_(previous),
-        plan_(plan),
-
-        homes_(graph, order, plan),
-        views_(graph.size()) {
+      : previous_(previous), plan_(plan), homes_(graph, order, plan), views_(graph.size()) {
     plan.input = plan.allocate(graph.input->shape, 1);
     plan.touch(plan.input);
     for (const Node* node : order) {
@@ -154,7 +150,10 @@ class Lowering {
       case Op::Input: return plan_.input;
       case Op::Constant: {
         const View view = plan_.allocate(node.shape, node.rank() - 1);
-        plan_.buffers.back().constant = node.floats();
+        plan_.buffers.back().isConstant = true;
+        plan_.constantFloats += node.count();
+        plan_.pending.emplace_back(
+            [&node, index = view.buffer](Plan& plan) { plan.buffers[index].constant = node.floats(); });
         return view;
       }
       case Op::Reshape: return lowerReshape(node, a);

@@ -1,6 +1,7 @@
 #include "engine/plan/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace saccade::engine {
 
@@ -28,25 +29,38 @@ void Plan::needScratch(uint64_t floats) {
   scratchSize = std::max<size_t>(scratchSize, kernels::roundUp(static_cast<int>(floats), kCacheLineFloats));
 }
 
+void Plan::fill() {
+  for (const auto& make : std::exchange(pending, {})) make(*this);
+}
+
 void planArena(Plan& plan) {
   // The largest first, each into the lowest gap that it fits.
-  std::vector<Buffer*> waiting;
-  for (Buffer& buffer : plan.buffers) {
-    if (buffer.constant.empty() && buffer.firstStep >= 0) waiting.push_back(&buffer);
+  std::vector<uint64_t> order;
+  for (size_t index = 0; index < plan.buffers.size(); ++index) {
+    const Buffer& buffer = plan.buffers[index];
+    if (!buffer.isConstant && buffer.firstStep >= 0)
+      order.push_back(uint64_t{~static_cast<uint32_t>(buffer.size)} << 32 | index);
   }
-  std::vector<const Buffer*> placed;  // by offset
-  while (!waiting.empty()) {
-    const auto largest = std::ranges::max_element(waiting, {}, &Buffer::size);
-    Buffer& buffer = **largest;
-    waiting.erase(largest);
-    for (const Buffer* other : placed) {
-      if (other->lastStep < buffer.firstStep || buffer.lastStep < other->firstStep) continue;
-      if (buffer.arenaOffset + buffer.size <= other->arenaOffset) break;
-      buffer.arenaOffset = std::max(buffer.arenaOffset, other->arenaOffset + other->size);
+  std::ranges::make_heap(order, std::greater());
+  struct Placed {
+    int offset, end, firstStep, lastStep;
+  };
+  std::vector<Placed> placed;  // by offset
+  for (; !order.empty(); order.pop_back()) {
+    std::ranges::pop_heap(order, std::greater());
+    Buffer& buffer = plan.buffers[static_cast<uint32_t>(order.back())];
+    Placed place{0, buffer.size, buffer.firstStep, buffer.lastStep};
+    for (const Placed& other : placed) {
+      if (place.end <= other.offset) break;
+      if (other.lastStep < place.firstStep || place.lastStep < other.firstStep || other.end <= place.offset)
+        continue;
+      place.offset = other.end;
+      place.end = other.end + buffer.size;
     }
-    plan.arenaSize = std::max<size_t>(plan.arenaSize, buffer.arenaOffset + buffer.size);
+    buffer.arenaOffset = place.offset;
+    plan.arenaSize = std::max<size_t>(plan.arenaSize, place.end);
     checkFloatCount(plan.arenaSize, "The working memory");
-    placed.insert(std::ranges::upper_bound(placed, buffer.arenaOffset, {}, &Buffer::arenaOffset), &buffer);
+    placed.insert(std::ranges::upper_bound(placed, place.offset, {}, &Placed::offset), place);
   }
 }
 

@@ -36,8 +36,9 @@ struct View {
 
 struct Buffer {
   int size = 0;
-  std::vector<float> constant;  // if it is one; all others lie in the arena
-  int firstStep = -1;           // -1 if no step uses it
+  bool isConstant = false;  // all others lie in the arena
+  std::vector<float> constant;
+  int firstStep = -1;  // -1 if no step uses it
   int lastStep = -1;
   int arenaOffset = 0;
 };
@@ -81,12 +82,16 @@ struct PackedFilters {
   AlignedFloats values;
 };
 
-// Everything needed to run a graph at one input size. It refers to neither the graph nor the model.
+// Everything needed to run a graph at one input size. Once filled, it refers to neither the graph nor the
+// model.
 struct Plan {
   std::vector<Step> steps;
   std::vector<Buffer> buffers;
   std::vector<std::shared_ptr<PackedFilters>> filters;
   uint64_t filterFloats = 0;
+  uint64_t constantFloats = 0;
+  // What makes the filters and constants. It waits until the whole plan is known to fit, and reads the graph.
+  std::vector<std::function<void(Plan&)>> pending;
   View input;
   std::vector<View> outputs;
   size_t scratchSize = 0;  // of each thread
@@ -97,6 +102,7 @@ struct Plan {
   // Keeps the buffer of `view` alive through the step that is added next.
   void touch(const View& view);
   void needScratch(uint64_t floats);
+  void fill();
 };
 
 // Takes over the packed filters of `previous` where they fit.

@@ -38,6 +38,11 @@ TEST(Network, SaysWhatItDoesNotUnderstand) {
   model.opsets[0].version = 99;
   expectRefusal(model, "not 99");
   model = oneNode("Relu");
+  model.opsets.push_back({"", 11});
+  expectRefusal(model, "two opsets");
+  // Runtimes differ on whether 2 is true.
+  expectRefusal(oneNode("ReduceMax", {Attribute::ofInt("keepdims", 2)}), "neither 0 nor 1");
+  model = oneNode("Relu");
   model.graph.inputs[0].type = DataType::Uint8;
   expectRefusal(model, "input is uint8");
 }
@@ -46,6 +51,24 @@ TEST(Network, RefusesTensorsAndArenasPastTheLimit) {
   ThreadPool pool;
   EXPECT_THROW(Network::compile(oneNode("Relu"), {1, 3, 100'000, 100'000}, pool, 1), Error);
   EXPECT_NE(refusalOf(oneNode("Relu"), {1, 3, 8000, 8000}).find("working memory"), std::string::npos);
+}
+
+TEST(Network, CountsEachCopyOfAConstantTowardsTheLimitBeforeMakingAny) {
+  ModelWriter w;
+  const auto weights = w.constant({512, 512, 1, 1}, std::vector<float>(512 * 512));
+  std::string x = "x";
+  // 800 MiB of filters and 300 MiB of tensors: each would fit alone.
+  for (int layer = 0; layer < 800; ++layer) x = w.node("Conv", {x, weights});
+  EXPECT_NE(refusalOf(w.finish({x}), {1, 512, 256, 200}).find("weights and working memory"),
+            std::string::npos);
+}
+
+TEST(Network, LeavesAGraphThatIsCostlyToPlanToAnotherEngine) {
+  ModelWriter wide;
+  expectRefusal(wide.finish({wide.concat(std::vector<std::string>(70'000, "x"), 1)}), "too many nodes");
+  ModelWriter filled;
+  expectRefusal(filled.finish({filled.node("ConstantOfShape", {filled.ints({1 << 13, 1 << 13})})}),
+                "too many constants");
 }
 
 TEST(Network, GivesTheSameAfterResizingAsWhenCompiledForThatSize) {
@@ -94,52 +117,6 @@ TEST(Network, LeavesEmptySlicesOutOfAConcat) {
   ThreadPool pool;
   const auto network = Network::compile(model, kSmall, pool, 1);
   EXPECT_EQ(runOnNoise(*network, 1), Random(1).reals(network->input().size()));
-}
-
-void damage(Random& random, onnx::Graph& graph) {
-  const auto any = [&](auto& items) -> auto& {
-    return items[random.between(0, static_cast<int>(items.size()) - 1)];
-  };
-  const Shape numbers{-1,        0,        1, 2, 3, 4, 7, -5, 4096, INT32_MAX, INT32_MIN, int64_t{1} << 32,
-                      INT64_MAX, INT64_MIN};
-  onnx::Node& node = any(graph.nodes);
-  onnx::Tensor& tensor = any(graph.initializers);
-  switch (random.between(0, 6)) {
-    case 0: any(node.inputs) = any(any(graph.nodes).inputs); break;
-    case 1: node.op = any(graph.nodes).op; break;
-    case 2: node.inputs.resize(random.between(1, 4)); break;
-    case 3: std::swap(any(tensor.shape), any(tensor.shape)); break;
-    case 4: any(tensor.shape) = any(numbers); break;
-    case 5:
-      if (!node.attributes.empty()) any(any(node.attributes).ints) = any(numbers);
-      break;
-    default:
-      if (tensor.type != DataType::Int64 || tensor.shape.size() != 1 ||
-          tensor.shape[0] * 8 != std::ssize(tensor.owned))
-        break;
-      Shape values = tensor.ints();
-      any(values) = any(numbers);
-      tensor = onnx::Tensor::of(tensor.name, tensor.shape, values);
-  }
-}
-
-// The sanitizers are the judges here.
-TEST(Network, RunsOrRefusesDamagedGraphs) {
-  const onnx::Model sound = Head{.joinsEachLevelFirst = true, .rows = 3}.model();
-  int refused = 0;
-  constexpr int kTries = 150;
-  forSeeds(kTries, [&](Random& random) {
-    onnx::Model model = sound;
-    damage(random, model.graph);
-    ThreadPool pool;
-    try {
-      runOnNoise(*Network::compile(model, {1, 3, 4, 6}, pool, 1), 1, 0.5F, 1);
-    } catch (const std::runtime_error&) {
-      ++refused;
-    }
-  });
-  EXPECT_GT(refused, kTries / 5);
-  EXPECT_LT(refused, kTries * 4 / 5);
 }
 
 }  // namespace

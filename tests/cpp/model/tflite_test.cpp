@@ -4,7 +4,6 @@
 #include <tflite_generated.h>
 
 #include <array>
-#include <random>
 
 #include "base/error.h"
 
@@ -104,23 +103,6 @@ TEST(Tflite, RefusesAFileCutAnywhere) {
   const std::vector<uint8_t> file = smallModel();
   for (auto end = file.begin(); end != file.end(); ++end)
     ASSERT_EQ(failureOf({file.begin(), end}), "model-truncated");
-}
-
-TEST(Tflite, ADamagedFileIsRefusedOrStaysReadable) {
-  const std::vector<uint8_t> file = smallModel();
-  std::mt19937 random(3);
-  int refused = 0;
-  for (int round = 0; round < 3000; ++round) {
-    std::vector<uint8_t> damaged = file;
-    for (int i = 0; i <= round % 3; ++i) damaged[random() % 700] = static_cast<uint8_t>(random());
-    try {
-      readTfliteHeader(withRunnableBoundary(damaged));
-    } catch (const Error&) {
-      ++refused;
-    }
-  }
-  EXPECT_GT(refused, 1000);
-  EXPECT_LT(refused, 3000);
 }
 
 TEST(Tflite, MetadataReadsTheSameFromJsonAndPython) {

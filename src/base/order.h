@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace saccade::engine {
+namespace saccade {
 
 // The nodes that `roots` need, out of `count`, each after its inputs unless they form a cycle.
 // forEachInput(node, visit) calls visit(input) for each. A long chain needs no deep call stack.
@@ -32,4 +32,4 @@ std::vector<size_t> inputsFirst(size_t count, const std::vector<size_t>& roots, 
   return order;
 }
 
-}  // namespace saccade::engine
+}  // namespace saccade
