@@ -25,13 +25,16 @@ const SHARED_MODELS = [
   "yolox_nano",
 ];
 
-const CLAIMED_OPERATORS =
-  `Add AveragePool BatchNormalization Cast Clip Concat Constant ConstantOfShape Conv ConvTranspose
-  Cos Div Equal Exp Expand Flatten Floor Gather GatherElements Gemm GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish
-  Identity LeakyRelu MatMul Max MaxPool Min Mod Mul Neg PRelu Pad Pow Range ReduceMax ReduceMean ReduceSum Relu Reshape Resize Shape
-  Sigmoid Sin Slice Softmax Split Sqrt Squeeze Sub Tanh Tile TopK Transpose Unsqueeze Upsample Where`.split(
-    /\s+/,
-  );
+/** The names in the importer's tables, so that a new operator cannot go untested. */
+async function claimedOperators() {
+  const names = [];
+  for (const table of ["image", "math", "shape"]) {
+    const source = await readBytes(projectFile(`src/engine/import/${table}_operators.cpp`));
+    const rows = new TextDecoder().decode(source).matchAll(/^ {4}\{"(\w+)",/gm);
+    names.push(...Array.from(rows, ([, name]) => name));
+  }
+  return names.sort();
+}
 
 async function loadCore(build) {
   const module = await WebAssembly.compile(await readBytes(projectFile(`dist/core-${build}-single.wasm`)));
@@ -67,10 +70,10 @@ describe.each(builds)("the %s build", (build) => {
     }
   }
 
-  test("gives onnxruntime's outputs for random graphs, or refuses them", async () => {
+  async function compareOrRefuse(name) {
     const core = await loading;
-    const cases = await readJson(referenceFile("engine/random.json"));
-    const blob = await readBytes(referenceFile("engine/random.bin"));
+    const cases = await readJson(referenceFile(`engine/${name}.json`));
+    const blob = await readBytes(referenceFile(`engine/${name}.bin`));
     const operatorsRun = new Set();
     const refusals = [];
     for (const { seed, model, operators, input, outputs } of cases) {
@@ -83,17 +86,28 @@ describe.each(builds)("the %s build", (build) => {
       for (const [i, output] of outputs.entries()) {
         const expected = floatsAt(blob, output);
         const scale = expected.reduce((largest, value) => Math.max(largest, Math.abs(value)), 1);
-        expect.soft(actual[i].dims, `seed ${seed}`).toEqual(output.dims);
+        expect.soft(actual[i].dims, `seed ${seed}: ${operators}`).toEqual(output.dims);
         expect
           .soft(
             worstError(actual[i].data, expected, () => 1e-4 * scale),
-            `seed ${seed}`,
+            `seed ${seed}: ${operators}`,
           )
           .toBeLessThan(1);
       }
     }
-    expect([...operatorsRun].sort()).toEqual(CLAIMED_OPERATORS);
-    expect(refusals.length / cases.length, refusals.join("\n")).toBeLessThan(0.2);
+    return { operatorsRun, refusals, refused: refusals.length / cases.length };
+  }
+
+  test("gives onnxruntime's outputs for random graphs, or refuses them", async () => {
+    const { operatorsRun, refusals, refused } = await compareOrRefuse("random");
+    expect([...operatorsRun].sort()).toEqual(await claimedOperators());
+    expect(refused, refusals.join("\n")).toBeLessThan(0.2);
+  });
+
+  test("does the same for attributes, inputs and types that exporters seldom write", async () => {
+    const { refused } = await compareOrRefuse("odd");
+    expect(refused).toBeGreaterThan(0.2);
+    expect(refused).toBeLessThan(0.8);
   });
 
   test("gives onnxruntime's outputs for the default model", () => expectSameOutputs("codes", defaultModel));

@@ -3,16 +3,20 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import onnx
+from growing_graph import run
+from odd_steps import odd_graph
 from onnx import TensorProto, numpy_helper
 from PIL import Image
-from random_graph import random_graph, run
+from random_graph import random_graph
 
 ROOT = Path(__file__).parent.parent.parent
 RANDOM_GRAPHS = 600
+ODD_GRAPHS = 1000
 SHARED_MODELS = [
     "yolo11n",
     "yolo11n_fp16",
@@ -56,19 +60,21 @@ def record(model: onnx.ModelProto, image: np.ndarray, blob: bytearray) -> dict[s
     }
 
 
-def record_random(folder: Path) -> None:
+def record_random(
+    folder: Path, name: str, make: Callable[[int], tuple[onnx.ModelProto, np.ndarray]], count: int
+) -> None:
     blob = bytearray()
     cases = []
-    for seed in range(RANDOM_GRAPHS):
-        model, image = random_graph(seed)
+    for seed in range(count):
+        model, image = make(seed)
         start = len(blob)
         blob.extend(model.SerializeToString())
         operators = sorted({node.op_type for node in model.graph.node})
         cases.append(
             {"seed": seed, "model": [start, len(blob)], "operators": operators} | record(model, image, blob)
         )
-    (folder / "random.bin").write_bytes(blob)
-    (folder / "random.json").write_text(json.dumps(cases))
+    (folder / f"{name}.bin").write_bytes(blob)
+    (folder / f"{name}.json").write_text(json.dumps(cases))
 
 
 def record_real(folder: Path, path: Path, photo: Path) -> None:
@@ -83,7 +89,8 @@ def record_real(folder: Path, path: Path, photo: Path) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[1])
-    record_random(folder)
+    record_random(folder, "random", random_graph, RANDOM_GRAPHS)
+    record_random(folder, "odd", odd_graph, ODD_GRAPHS)
     record_real(folder, ROOT / "models/codes.onnx", ROOT / "models/sample.jpg")
     if data := os.environ.get("SACCADE_DATA"):
         for name in SHARED_MODELS:
