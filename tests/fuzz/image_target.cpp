@@ -1,4 +1,5 @@
 // An image file's bytes: the headers, EXIF, and the decoders.
+#include "image/codec/webp.h"
 #include "image/image.h"
 #include "image/sample_files.h"
 #include "targets.h"
@@ -9,6 +10,10 @@ namespace {
 void run(Bytes bytes) {
   const ImageHeader header = readImageHeader(bytes);
   check(header.orientation >= 1 && header.orientation <= 8, "the orientation is one of EXIF's");
+  if (std::string_view(header.format) == "webp") {
+    check(bareWebp(bytes).size() <= bytes.size() + 64, "a frame is no larger than its file");
+    return;
+  }
   constexpr int64_t kMostPixels = 1 << 16;
   if (int64_t{header.size.width} * header.size.height > kMostPixels) return;
   Image image;
@@ -37,7 +42,9 @@ Seeds seeds() {
               std::string(samples::kPng).insert(66, "0000001a65584966" + turned + "00000000"),
               samples::kGif,
               samples::kBmp,
-              "524946463800000057454250565038580a00000008000000020000010000455849461a000000" + turned,
+              "524946464600000057454250565038580a00000008000000020000010000"
+              "5650384c060000002f0240000000455849461a000000" +
+                  turned,
               "000000146674797061766966000000006d696631"};
   for (std::string& file : files) file = fromHex(file);
   return files;
