@@ -13,7 +13,7 @@ const imports = {
 };
 // Without a bundler, the package looks for its peers' files beside its own.
 const PEER_FOLDERS = {
-  "/project/dist/onnxruntime-web/": `${root}/node_modules/onnxruntime-web`,
+  "/project/dist/onnxruntime-web/": `${root}/node_modules/onnxruntime-web/dist`,
   "/project/dist/@litertjs/": `${root}/node_modules/@litertjs`,
 };
 const PAGE = `<!doctype html><script type="importmap">${JSON.stringify({ imports })}</script>`;

@@ -18,6 +18,7 @@ const BUSY = [
 const MOSAICS = {
   empty: { photos: [], across: () => 0 },
   crowd: { photos: BUSY, across: () => 3 },
+  teams: { photos: BUSY.slice(0, 1), across: () => 2 },
   harbour: { photos: ["boats.jpg"], across: () => 1 },
   swarm: { photos: BUSY, across: (width) => Math.max(3, Math.round(width / 600)) },
 };

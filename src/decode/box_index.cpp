@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "base/lanes.h"
+
 namespace saccade {
 namespace {
 
@@ -31,27 +33,26 @@ BoxIndex::BoxIndex(std::span<const Box> boxes) : homes_(boxes.size()) {
 }
 
 void BoxIndex::build(size_t node, size_t begin, size_t end) {
-  Box least = entries_[begin].box;
-  Box most = least;
+  auto least = std::bit_cast<lanes::Floats>(entries_[begin].box);
+  auto most = least;
   for (size_t i = begin; i < end; ++i) {
-    const Box& box = entries_[i].box;
-    least = {std::min(least.x1, box.x1), std::min(least.y1, box.y1), std::min(least.x2, box.x2),
-             std::min(least.y2, box.y2)};
-    most = {std::max(most.x1, box.x1), std::max(most.y1, box.y1), std::max(most.x2, box.x2),
-            std::max(most.y2, box.y2)};
+    const auto edges = std::bit_cast<lanes::Floats>(entries_[i].box);
+    least = edges < least ? edges : least;
+    most = most < edges ? edges : most;
   }
-  bounds_[node] = {least.x1, least.y1, most.x2, most.y2};
+  bounds_[node] = {least[0], least[1], most[2], most[3]};
   left_[node] = end - begin;
   if (end - begin <= kLeafSize) {
     for (size_t i = begin; i < end; ++i)
       homes_[entries_[i].id] = {static_cast<uint32_t>(node), static_cast<uint32_t>(i)};
     return;
   }
-  const auto widest = std::ranges::max(kEdges, {}, [&](auto edge) { return most.*edge - least.*edge; });
+  const auto spread = std::bit_cast<std::array<float, 4>>(most - least);
+  const auto widest = kEdges[std::ranges::max_element(spread) - spread.begin()];
   const size_t middle = (begin + end) / 2;
   Entry* entries = entries_.data();
   std::nth_element(entries + begin, entries + middle, entries + end,
-                   [=](const Entry& a, const Entry& b) { return a.box.*widest < b.box.*widest; });
+                   [=](const Entry& a, const Entry& b) __attribute__((always_inline)) { return a.box.*widest < b.box.*widest; });
   build(2 * node, begin, middle);
   build(2 * node + 1, middle, end);
 }
