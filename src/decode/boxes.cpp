@@ -17,17 +17,28 @@ struct Scale {
   float y = 1;
 };
 
-// Normalised positions stay near 1, while in pixels they would all have to lie in the canvas's very corner.
-bool looksNormalized(const Columns& values, size_t xColumn) {
+// Normalised positions stay near 1, while in pixels they would have to lie in the canvas's very corner. Rows
+// that were not chosen only vote, so that one wild value among them moves no box. Padding is zero.
+bool looksNormalized(const Columns& values, size_t xColumn, std::span<const Candidate> chosen) {
   constexpr float kLargestNormalized = 4;
-  for (size_t i = 0; i < values.count; ++i) {
-    if (std::max(values.at(i, xColumn), values.at(i, xColumn + 1)) > kLargestNormalized) return false;
+  const auto farthest = [&](size_t row) {
+    return std::max(values.at(row, xColumn), values.at(row, xColumn + 1));
+  };
+  for (const Candidate& candidate : chosen) {
+    if (farthest(candidate.index) > kLargestNormalized) return false;
   }
-  return true;
+  int votes = 0;
+  for (size_t row = 0; row < values.count; ++row) {
+    const float position = farthest(row);
+    if (position > 0) votes += position > kLargestNormalized ? -1 : 1;
+  }
+  return votes >= 0;
 }
 
-Scale scaleOf(Units units, const Columns& values, size_t xColumn, Size canvas) {
-  if (units == Units::Pixels || (units == Units::Either && !looksNormalized(values, xColumn))) return {};
+Scale scaleOf(Units units, const Columns& values, size_t xColumn, std::span<const Candidate> chosen,
+              Size canvas) {
+  if (units == Units::Pixels || (units == Units::Either && !looksNormalized(values, xColumn, chosen)))
+    return {};
   return {static_cast<float>(canvas.width), static_cast<float>(canvas.height)};
 }
 
@@ -86,7 +97,7 @@ std::vector<Candidate> selectBoxes(const ModelSpec& spec, std::span<const Tensor
       static_cast<int64_t>(boxes.count) != cellCount(placement.canvas))
     failOutputShape(outputs[head.boxes.output].shape);
   const Scale scale =
-      scaleOf(head.units, boxes, head.boxFormat == BoxFormat::Corners ? 2 : 0, placement.canvas);
+      scaleOf(head.units, boxes, head.boxFormat == BoxFormat::Corners ? 2 : 0, candidates, placement.canvas);
   for (Candidate& candidate : candidates) {
     candidate.box = boxAt(boxes, candidate.index, head.boxFormat, scale, placement.canvas);
   }
@@ -157,7 +168,7 @@ std::vector<Detection> decodeBoxes(const ModelSpec& spec, std::span<const Tensor
     const Columns values =
         fieldOf(head, head.extras, head.keypointCount * head.keypointValues, outputs, batchIndex);
     // Some converters normalise the boxes only.
-    const Scale scale = scaleOf(head.units, values, 0, placement.canvas);
+    const Scale scale = scaleOf(head.units, values, 0, kept, placement.canvas);
     const WayBack wayBack(placement, spec.input.resize.fit, true);
     for (size_t i = 0; i < kept.size(); ++i) {
       detections[i].keypoints = keypointsAt(values, kept[i].index, head.keypointValues, scale, wayBack);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "decode/box_index.h"
+#include "decode/overlap.h"
 
 namespace saccade {
 namespace {
@@ -129,19 +130,6 @@ void suppressAs(std::vector<Candidate>& candidates, const NmsRule& rule) {
 }
 
 }  // namespace
-
-float areaOf(const Box& box) { return (box.x2 - box.x1) * (box.y2 - box.y1); }
-
-float overlapOf(const Box& a, const Box& b) {
-  const float width = std::min(a.x2, b.x2) - std::max(a.x1, b.x1);
-  const float height = std::min(a.y2, b.y2) - std::max(a.y1, b.y1);
-  return width > 0 && height > 0 ? width * height : 0;
-}
-
-float iou(const Box& a, const Box& b) {
-  const float overlap = overlapOf(a, b);
-  return overlap > 0 ? overlap / (areaOf(a) + areaOf(b) - overlap) : 0;
-}
 
 float probiou(const RotatedBox& a, const RotatedBox& b) { return probiou(Gaussian(a), Gaussian(b)); }
 

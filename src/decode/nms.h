@@ -6,10 +6,6 @@
 
 namespace saccade {
 
-float areaOf(const Box& box);
-float overlapOf(const Box& a, const Box& b);  // the area that they share
-float iou(const Box& a, const Box& b);        // 0 where both are empty
-
 // The overlap of two rotated boxes, each seen as a Gaussian: from 0 to 1.
 float probiou(const RotatedBox& a, const RotatedBox& b);
 

@@ -15,17 +15,8 @@ Shape tensorShape(const InputSpec& input, Size canvas) {
   return {input.batch, input.channels, canvas.height, canvas.width};
 }
 
-size_t byteCount(const Shape& shape, DataType type) {
-  const uint64_t bytes = uint64_t{elementCount(shape)} * typeSize(type);
-  if (bytes > limits::kTensorBytes) {
-    fail(ErrorKind::ModelLoad, "model-too-large",
-         {"A tensor of shape ", shape, " is past the limit of ", limits::kTensorBytes, " bytes."});
-  }
-  return static_cast<size_t>(bytes);
-}
-
 std::span<uint8_t> reshape(Feed& feed, Shape shape) {
-  feed.bytes.resize(byteCount(shape, feed.type));
+  feed.bytes.resize(elementCount(shape) * typeSize(feed.type));
   feed.shape = std::move(shape);
   return feed.bytes;
 }
@@ -142,11 +133,11 @@ std::vector<engine::LayerTime> Pipeline::profileBuiltin(float confThreshold) {
 
 std::span<uint8_t> Pipeline::outputBuffer(size_t index, const Shape& shape) {
   Output& output = outputs_.at(index);
-  output.values.resize(byteCount(shape, DataType::Float32) / sizeof(float));
+  output.values.resize(elementCount(shape));
   views_[index] = {output.values, shape};
   const DataType type = file_.header().outputs[index].type;
   if (type == DataType::Float32) return asBytes(output.values);
-  output.stored.resize(byteCount(shape, type));
+  output.stored.resize(output.values.size() * typeSize(type));
   return output.stored;
 }
 

@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "decode/box_index.h"
-#include "decode/nms.h"
+#include "decode/overlap.h"
 #include "tiling/slice_shapes.h"
 
 namespace saccade {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "decode/box_index.h"
-#include "decode/nms.h"
+#include "decode/overlap.h"
 #include "track/assignment.h"
 
 namespace saccade {

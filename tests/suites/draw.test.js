@@ -152,15 +152,17 @@ const halves = (Values) => ({
 const sides = (canvas, y = 50) => [pixelAt(canvas, 50, y), pixelAt(canvas, 150, y)];
 
 test("a class map tints each pixel by its class", () => {
+  // A canvas stores premultiplied colours, so Firefox reads 255 back as 254.
+  const near = (pixel) => pixel.map((value) => expect.toBeOneOf([value - 1, value]));
   expect(sides(drawn(new SemanticResult(factsOf("semantic"), halves(Uint16Array))))).toEqual([
-    [255, 0, 0, 140],
-    [0, 0, 255, 140],
+    near([255, 0, 0, 140]),
+    near([0, 0, 255, 140]),
   ]);
 });
 
 test("a map that is finer than the canvas keeps its proportions", () => {
   const canvas = drawn(new SemanticResult(factsOf("semantic"), halves(Uint16Array)), shapesOnly, [20, 10]);
-  expect(extentOf(pixelsOf(canvas), ([red]) => red === 255)).toEqual([0, 0, 10, 10]);
+  expect(extentOf(pixelsOf(canvas), ([red]) => red >= 254)).toEqual([0, 0, 10, 10]);
 });
 
 test("edges are white on a shade", () => {

@@ -146,6 +146,21 @@ TEST(Decode, ConvertedPoseHeadsReadAlikeInPixelsAndNormalised) {
   }
 }
 
+TEST(Decode, UnitsAreNotMisjudgedByAWildAnchorOrABoxInTheCorner) {
+  const ModelSpec spec = specOf(asTflite(headerWith({1, 32, 64, 3}, {{1, 5, 42}}, ultralytics("detect", 1))));
+  Output normalised({1, 5, 42});
+  Output inPixels({1, 5, 42});
+  for (int anchor = 0; anchor < 42; ++anchor) {
+    normalised.setColumn(anchor, {0.5F, 0.5F});
+    inPixels.setColumn(anchor, {32, 16});
+  }
+  normalised.setColumn(0, {0.25F, 0.25F, 0.125F, 0.125F, 0.9F});
+  normalised.setColumn(7, {INFINITY, 900});
+  expectBox(run(spec, {normalised}, kWide).detections.at(0), {24, 12, 40, 20}, 0.9F, 0);
+  inPixels.setColumn(0, {1, 1, 2, 2, 0.9F});
+  expectBox(run(spec, {inPixels}, kWide).detections.at(0), {0, 0, 4, 4}, 0.9F, 0);
+}
+
 TEST(Decode, RowsAreOnlyThresholdedAndMustHoldClassIds) {
   const ModelSpec spec =
       specOf(headerWith(kImage, {{1, 10, 6}}, ultralytics("detect", 3, {{"end2end", "True"}})));
@@ -290,7 +305,7 @@ TEST(Decode, RefusesFusedFilesThatItCannotDrive) {
   ModelHeader original = fusedHeader({{"ovs.crop_source", "original"}});
   EXPECT_TRUE(mentions(refusalOf(original), {"head-unsupported"}));
   for (const char* name : {"source_image", "letterbox_scale", "letterbox_pad"})
-    original.inputs.push_back({name});
+    original.inputs.push_back({name, DataType::Float32});
   EXPECT_TRUE(specOf(original).needsSourceImage);
 }
 

@@ -7,6 +7,8 @@
 #include <numbers>
 #include <random>
 
+#include "decode/overlap.h"
+
 namespace saccade {
 namespace {
 

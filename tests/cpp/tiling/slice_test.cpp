@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/error.h"
-#include "decode/nms.h"
+#include "decode/overlap.h"
 #include "heads/mask_pixels.h"
 #include "tiling/slice_grid.h"
 #include "tiling/slice_merger.h"

@@ -87,8 +87,7 @@ function detections(
 }
 
 export function toResult(raw: RawResult, vocabulary: Vocabulary): Result {
-  const { size, speed } = raw;
-  const columns = raw.columns as unknown as Columns;
+  const { columns, size, speed } = raw;
   const { task, names } = vocabulary;
   const facts: ResultFacts = { task, names, origShape: [size.height, size.width], speed };
   switch (task) {

@@ -1,7 +1,5 @@
 import type { Size } from "../types.js";
 
-export { Mask } from "./mask.js";
-
 export type Point = [x: number, y: number];
 export type Quad = [number, number, number, number];
 
