@@ -92,6 +92,7 @@ test("typed arrays and elements from an iframe are read like any others", async 
 test("24 megapixels pass where a canvas may have only 16.7", async () => {
   const bitmap = await createImageBitmap(picture, { resizeWidth: 6528, resizeHeight: 3672 });
   // The limit can be imposed only on this thread.
+  vi.stubGlobal("VideoFrame", undefined);
   vi.stubGlobal(
     "OffscreenCanvas",
     class extends OffscreenCanvas {
@@ -126,6 +127,20 @@ test("transparent pixels of a bitmap keep their colours, and those of a canvas a
   canvas.getContext("2d").putImageData(pixels, 0, 0);
   for (const source of [canvas, await createImageBitmap(canvas)])
     expect([...(await loadImage(source, placement)).data]).toEqual([255, 0, 255, 255, 0, 0, 0, 255]);
+});
+
+test("a canvas and its bitmaps give the canvas's own pixels, also where there is no VideoFrame", async () => {
+  const canvas = canvasOf(333, 201);
+  const expected = canvas.getContext("2d").getImageData(0, 0, 333, 201).data;
+  const decoded = await createImageBitmap(await new Promise((resolve) => canvas.toBlob(resolve)));
+  onTestFinished(() => vi.unstubAllGlobals());
+  for (const frames of [VideoFrame, undefined]) {
+    vi.stubGlobal("VideoFrame", frames);
+    for (const source of [canvas, await createImageBitmap(canvas), decoded]) {
+      const { data } = await loadImage(source, placement);
+      expect(data.findIndex((byte, index) => byte !== expected[index])).toBe(-1);
+    }
+  }
 });
 
 test("a lazy img that is out of sight is loaded", async () => {

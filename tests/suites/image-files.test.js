@@ -43,7 +43,11 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])(
 
     const file = withOrientation(turn);
     const sources = [file, await file.arrayBuffer()];
-    if (inBrowser) sources.push(Object.assign(new Image(), { src: URL.createObjectURL(file) }));
+    if (inBrowser)
+      sources.push(
+        Object.assign(new Image(), { src: URL.createObjectURL(file) }),
+        await createImageBitmap(file),
+      );
     for (const result of await detector.predict(sources)) {
       expect(result.origShape).toEqual([height, width]);
       expect(findings(result)).toEqual(findings(expected));

@@ -60,10 +60,38 @@ const std::string kProgressive = fromHex(samples::kProgressiveJpeg);
 const std::string kPng = fromHex(samples::kPng);
 const std::string kGif = fromHex(samples::kGif);
 const std::string kBmp = fromHex(samples::kBmp);
+const std::string kPackedPng = fromHex(samples::kPackedPng);
+const std::string kRunLengthBmp = fromHex(samples::kRunLengthBmp);
 
 TEST(Decode, LosslessFormatsGiveTheirPixels) {
   for (const std::string& file : {kPng, kGif, kBmp})
     EXPECT_EQ(rgbOf(decode(file)), fromHex(samples::kLosslessPixels));
+}
+
+TEST(Decode, ADamagedPngStreamNeverGivesOtherPixels) {
+  std::string expected;
+  for (int y = 0; y < 6; ++y) {
+    for (int x = 0; x < 36; ++x) expected += static_cast<char>(x * x * y / 7 % 5 * 60);
+  }
+  ASSERT_EQ(rgbOf(decode(kPackedPng)), expected);
+  for (size_t at = kPackedPng.find("IDAT") + 4; at < kPackedPng.find("IEND"); ++at) {
+    for (const int bit : {1, 8, 64}) {
+      std::string damaged = kPackedPng;
+      damaged[at] ^= bit;
+      ASSERT_TRUE(outcome(damaged) != "decoded" || rgbOf(decode(damaged)) == expected) << at << " " << bit;
+    }
+  }
+}
+
+TEST(Decode, RunsThatStepOverPixelsLeaveTheFirstColour) {
+  EXPECT_EQ(rgbOf(decode(kRunLengthBmp)), fromHex("040506010203040506010203"
+                                                  "040506040506010203010203"));
+}
+
+TEST(Decode, AGifWhoseCodesEndBeforeItsPixelsIsRefused) {
+  std::string taller = kGif;
+  taller[8] = taller[kGif.find(",\0\0"s) + 7] = 3;
+  EXPECT_EQ(outcome(taller), "image-truncated");
 }
 
 TEST(Decode, JpegGivesLibjpegsPixels) {
@@ -109,8 +137,8 @@ TEST(Decode, TurnsEachOrientationUpright) {
 
 TEST(Decode, RefusesEveryCut) {
   // What follows the pixels: an end marker, a checksum, a trailer, a row's padding.
-  const std::pair<std::string, size_t> files[] = {
-      {kJpeg, 2}, {kProgressive, 0}, {kPng, 4}, {kGif, 1}, {kBmp, 3}};
+  const std::pair<std::string, size_t> files[] = {{kJpeg, 2}, {kProgressive, 0}, {kPng, 4},
+                                                  {kGif, 1},  {kBmp, 3},         {kRunLengthBmp, 0}};
   for (const auto& [file, spare] : files) {
     for (size_t length = 4; length < file.size() - spare; ++length) {
       ASSERT_EQ(outcome(file.substr(0, length)), "image-truncated") << file.size() << " cut to " << length;
@@ -184,7 +212,8 @@ TEST(Decode, ABareWebpHoldsOnlyTheFirstFramesColours) {
 TEST(Decode, DamagedFilesGiveAnErrorOrAWholePicture) {
   std::mt19937 random(6);
   int refused = 0;
-  for (const std::string& file : {withOrientation(kJpeg, 6, true), kProgressive, kPng, kGif, kBmp}) {
+  for (const std::string& file :
+       {withOrientation(kJpeg, 6, true), kProgressive, kPng, kGif, kBmp, kPackedPng, kRunLengthBmp}) {
     for (int round = 0; round < 300; ++round) {
       std::vector<uint8_t> damaged(file.begin(), file.end());
       for (int i = 0; i <= round % 3; ++i) damaged[random() % damaged.size()] = random();

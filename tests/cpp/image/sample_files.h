@@ -1,6 +1,6 @@
 #pragma once
 
-// Noise, saved by Pillow, in hexadecimal.
+// Small files in hexadecimal: noise that Pillow saved, unless said otherwise.
 namespace saccade::samples {
 
 // 17x5, 4:2:0, with a restart marker, and with its Huffman tables taken out, as in Motion JPEG.
@@ -49,5 +49,18 @@ constexpr char kGif[] =
 constexpr char kBmp[] =
     "424d4e0000000000000036000000280000000300000002000000010018000000000018000000c40e0000c40e000000000000"
     "0000000074a21dd4b45fd0d6c6000000b28f44064d6ca19f9d000000";
+
+// 12x6, whose byte x of row y is x * x * y / 7 % 5 * 60, in two chunks and in all three kinds of zlib's
+// blocks.
+constexpr char kPackedPng[] =
+    "89504e470d0a1a0a0000000d494844520000000c000000060802000000788ce8d6000000214944415478da8c8dc90100210c"
+    "0253188551188551c292c3ffe6a33213acfa39a08a8659165c5ba873000000364944415491a17c41decf192c194234de45a3"
+    "9e9564cd54b8617700cb076652e3d2a69c857c323b6ac295c2dff1010000ffffc34e0100474f43f906444709000000004945"
+    "4e44ae426082";
+
+// 4x2 in two colours, with a run, a step and literal pixels.
+constexpr char kRunLengthBmp[] =
+    "424d00000000000000003e000000280000000400000002000000010008000100000000000000000000000000000002000000"
+    "00000000030201000605040002010002010000000003010001000001";
 
 }  // namespace saccade::samples

@@ -18,20 +18,49 @@ export function isDrawable(source: unknown): source is ImageBitmapSource {
   return Object.hasOwn(SIDES, classOf(source));
 }
 
+const NO_PROFILE = { colorSpaceConversion: "none" } as const;
+export const AS_STORED = { colorSpaceConversion: "none", premultiplyAlpha: "none" } as const;
+
 const videoBitmaps = new WeakSet<ImageBitmapSource>();
 
 /** The frame that a video shows now. */
 export async function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitmap> {
-  const bitmap = await createImageBitmap(video, { colorSpaceConversion: "none" });
+  const bitmap = await createImageBitmap(video, NO_PROFILE);
   videoBitmaps.add(bitmap);
   return bitmap;
 }
 
-/** Asking for such colours costs this thread a pass over the pixels, so it is done only where they may exist. */
-function mayHideColours(source: ImageBitmapSource): boolean {
-  const kind = classOf(source);
-  if (kind === "VideoFrame") return /A/.test((source as VideoFrame).format ?? "");
-  return kind === "HTMLImageElement" || (kind === "ImageBitmap" && !videoBitmaps.has(source));
+/** Whether a frame of a bitmap says if the bitmap still has to be turned, as that of a photo may. */
+export function framesShowOrientation(): boolean {
+  return typeof VideoFrame === "function" && "rotation" in VideoFrame.prototype;
+}
+
+function isKnownOpaque(bitmap: ImageBitmap): boolean {
+  if (videoBitmaps.has(bitmap)) return true;
+  try {
+    const frame = framesShowOrientation() ? new VideoFrame(bitmap, { timestamp: 0 }) : undefined;
+    const format = frame?.format;
+    frame?.close();
+    return format === "RGBX" || format === "BGRX";
+  } catch {
+    return false;
+  }
+}
+
+/** Any option costs this thread a pass over the pixels, so a source gets only those that it needs. */
+function optionsFor(source: ImageBitmapSource): ImageBitmapOptions {
+  switch (classOf(source)) {
+    case "HTMLImageElement":
+      return AS_STORED;
+    case "ImageBitmap":
+      return isKnownOpaque(source as ImageBitmap) ? {} : AS_STORED;
+    case "VideoFrame":
+      return (source as VideoFrame).format?.includes("A") ? AS_STORED : NO_PROFILE;
+    case "HTMLVideoElement":
+      return NO_PROFILE;
+    default:
+      return {};
+  }
 }
 
 /**
@@ -90,10 +119,12 @@ export async function snapshot(source: ImageBitmapSource): Promise<ImagePayload>
     const file = image && isLargeUpload(image) && (await uploadedFile(image));
     if (file) return { kind: "encoded", file, name: "The img" };
 
-    const straight = mayHideColours(source);
-    const premultiplyAlpha = straight ? "none" : "default";
-    const bitmap = await createImageBitmap(source, { colorSpaceConversion: "none", premultiplyAlpha });
-    return { kind: "bitmap", bitmap, straight };
+    const options = optionsFor(source);
+    return {
+      kind: "bitmap",
+      bitmap: await createImageBitmap(source, options),
+      straight: options === AS_STORED,
+    };
   } catch (cause) {
     if (cause instanceof ImageLoadError) throw cause;
     if ((cause as Error).name === "SecurityError") throw taintedError();

@@ -1,6 +1,7 @@
 // From what the browser has decoded to pixels in the core.
 import type { CoreImage } from "../core/types.js";
 import { taintedError } from "../loading/image-errors.js";
+import { AS_STORED, framesShowOrientation } from "../loading/image-snapshot.js";
 
 declare module "../core/types.js" {
   interface CoreImage {
@@ -22,8 +23,7 @@ const TILE_SIDE = 8192;
 let canvas: OffscreenCanvas | undefined;
 
 export async function decodeInBrowser(file: Blob): Promise<Bitmap> {
-  const bitmap = await createImageBitmap(file, { colorSpaceConversion: "none", premultiplyAlpha: "none" });
-  return { bitmap, straight: true };
+  return { bitmap: await createImageBitmap(file, AS_STORED), straight: true };
 }
 
 function copyThroughCanvas(bitmap: ImageBitmap, image: CoreImage): void {
@@ -46,32 +46,37 @@ function copyThroughCanvas(bitmap: ImageBitmap, image: CoreImage): void {
 }
 
 /**
- * A canvas multiplies colours by alpha, and so does a frame that is asked for another format. A frame in its own
- * format gives the bitmap's bytes, but does not turn them.
+ * A frame in its own format gives a bitmap's bytes as they are: faster than a canvas, which also multiplies colours
+ * by alpha. Returns whether those bytes were the picture.
  */
-async function copyThroughFrame(bitmap: ImageBitmap, image: CoreImage): Promise<void> {
-  const frame: VideoFrame & { rotation?: number; flip?: boolean } = new VideoFrame(bitmap, { timestamp: 0 });
+async function copyThroughFrame({ bitmap, straight }: Bitmap, image: CoreImage): Promise<boolean> {
+  const { width, height } = bitmap;
+  let frame: (VideoFrame & { rotation?: number; flip?: boolean }) | undefined;
   try {
-    const { width, height } = bitmap;
-    const isUpright =
-      !frame.rotation &&
-      !frame.flip &&
-      frame.visibleRect?.width === width &&
-      frame.visibleRect.height === height;
-    if (!isUpright || (frame.format !== "RGBA" && frame.format !== "BGRA")) return;
+    frame = new VideoFrame(bitmap, { timestamp: 0 });
+    const { format, rotation, flip, visibleRect } = frame;
+    const isUpright = !rotation && !flip && visibleRect?.width === width && visibleRect.height === height;
+    if (!isUpright || !format || !/^(RGB|BGR)[AX]$/.test(format)) return false;
     await frame.copyTo(image.reset({ width, height }, 4));
-    if (frame.format === "BGRA") image.swapRedAndBlue();
+    if (format.startsWith("BGR")) image.swapRedAndBlue();
+    return straight || format.endsWith("X") || image.isOpaque();
+  } catch (error) {
+    if (error instanceof WebAssembly.Exception) throw error;
+    return false; // there is no VideoFrame, or none of such a bitmap
   } finally {
-    frame.close();
+    frame?.close();
   }
 }
 
 /** Copies a bitmap's pixels into the core, and closes it. */
-export async function copyBitmap({ bitmap, straight }: Bitmap, image: CoreImage): Promise<void> {
+export async function copyBitmap(source: Bitmap, image: CoreImage): Promise<void> {
+  const { bitmap, straight } = source;
   try {
+    const trustsFrames = framesShowOrientation();
+    if (trustsFrames && (await copyThroughFrame(source, image))) return;
     copyThroughCanvas(bitmap, image);
-    // Where there is no VideoFrame, or none this large, the canvas's pixels stay.
-    if (straight && !image.isOpaque()) await copyThroughFrame(bitmap, image).catch(() => {});
+    // Photos are turned but opaque, and for other pictures a frame is the only way to their colours.
+    if (!trustsFrames && straight && !image.isOpaque()) await copyThroughFrame(source, image);
   } catch (error) {
     canvas = undefined; // a tainted canvas stays tainted
     throw (error as Error).name === "SecurityError" ? taintedError() : error;
