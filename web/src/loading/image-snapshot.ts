@@ -21,13 +21,9 @@ export function isDrawable(source: unknown): source is ImageBitmapSource {
 const NO_PROFILE = { colorSpaceConversion: "none" } as const;
 export const AS_STORED = { colorSpaceConversion: "none", premultiplyAlpha: "none" } as const;
 
-const videoBitmaps = new WeakSet<ImageBitmapSource>();
-
 /** The frame that a video shows now. */
-export async function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitmap> {
-  const bitmap = await createImageBitmap(video, NO_PROFILE);
-  videoBitmaps.add(bitmap);
-  return bitmap;
+export function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitmap> {
+  return createImageBitmap(video, NO_PROFILE);
 }
 
 /** Whether a frame of a bitmap says if the bitmap still has to be turned, as that of a photo may. */
@@ -35,15 +31,12 @@ export function framesShowOrientation(): boolean {
   return typeof VideoFrame === "function" && "rotation" in VideoFrame.prototype;
 }
 
-function isKnownOpaque(bitmap: ImageBitmap): boolean {
-  if (videoBitmaps.has(bitmap)) return true;
+/** A frame shares a bitmap's pixels, where a second bitmap that keeps them as they are would be a copy. */
+function frameOf(bitmap: ImageBitmap): VideoFrame | undefined {
   try {
-    const frame = framesShowOrientation() ? new VideoFrame(bitmap, { timestamp: 0 }) : undefined;
-    const format = frame?.format;
-    frame?.close();
-    return format === "RGBX" || format === "BGRX";
+    return framesShowOrientation() ? new VideoFrame(bitmap, { timestamp: 0 }) : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -51,9 +44,8 @@ function isKnownOpaque(bitmap: ImageBitmap): boolean {
 function optionsFor(source: ImageBitmapSource): ImageBitmapOptions {
   switch (classOf(source)) {
     case "HTMLImageElement":
-      return AS_STORED;
     case "ImageBitmap":
-      return isKnownOpaque(source as ImageBitmap) ? {} : AS_STORED;
+      return AS_STORED;
     case "VideoFrame":
       return (source as VideoFrame).format?.includes("A") ? AS_STORED : NO_PROFILE;
     case "HTMLVideoElement":
@@ -118,6 +110,8 @@ export async function snapshot(source: ImageBitmapSource): Promise<ImagePayload>
     checkImageSize(Reflect.get(source, width), Reflect.get(source, height));
     const file = image && isLargeUpload(image) && (await uploadedFile(image));
     if (file) return { kind: "encoded", file, name: "The img" };
+    const frame = kind === "ImageBitmap" && frameOf(source as ImageBitmap);
+    if (frame) return { kind: "frame", frame };
 
     const options = optionsFor(source);
     return {

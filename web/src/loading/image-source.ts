@@ -47,10 +47,11 @@ export async function toPayload(
 
 function transferablesOf(payload: ImagePayload): Transferable[] {
   if (payload.kind === "encoded") return [];
-  return [payload.kind === "pixels" ? payload.data.buffer : payload.bitmap];
+  if (payload.kind === "pixels") return [payload.data.buffer];
+  return [payload.kind === "frame" ? payload.frame : payload.bitmap];
 }
 
-/** Sends payloads with `call`, and frees their bitmaps if that fails. */
+/** Sends payloads with `call`, and frees their bitmaps and frames if that fails. */
 export async function sendImages<Value>(
   payloads: ImagePayload[],
   call: (transfer: Transferable[]) => Promise<Value>,
@@ -58,7 +59,7 @@ export async function sendImages<Value>(
   try {
     return await call(payloads.flatMap(transferablesOf));
   } catch (error) {
-    for (const payload of payloads) if (payload.kind === "bitmap") payload.bitmap.close();
+    for (const held of payloads.flatMap(transferablesOf)) (held as Partial<ImageBitmap>).close?.();
     // postMessage refuses the bitmap of a tainted picture.
     throw (error as Error | undefined)?.name === "DataCloneError" ? taintedError() : error;
   }

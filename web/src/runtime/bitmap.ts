@@ -22,8 +22,8 @@ const TILE_SIDE = 8192;
 
 let canvas: OffscreenCanvas | undefined;
 
-export async function decodeInBrowser(file: Blob): Promise<Bitmap> {
-  return { bitmap: await createImageBitmap(file, AS_STORED), straight: true };
+export async function decodeInBrowser(source: Blob | VideoFrame): Promise<Bitmap> {
+  return { bitmap: await createImageBitmap(source, AS_STORED), straight: true };
 }
 
 function copyThroughCanvas(bitmap: ImageBitmap, image: CoreImage): void {
@@ -46,15 +46,18 @@ function copyThroughCanvas(bitmap: ImageBitmap, image: CoreImage): void {
 }
 
 /**
- * A frame in its own format gives a bitmap's bytes as they are: faster than a canvas, which also multiplies colours
- * by alpha. Returns whether those bytes were the picture.
+ * A frame in its own format gives its bytes as they are: faster than a canvas, which also multiplies colours by
+ * alpha. Returns whether those bytes were the picture.
  */
-async function copyThroughFrame({ bitmap, straight }: Bitmap, image: CoreImage): Promise<boolean> {
-  const { width, height } = bitmap;
+async function copyThroughFrame(
+  source: ImageBitmap | VideoFrame,
+  straight: boolean,
+  image: CoreImage,
+): Promise<boolean> {
   let frame: (VideoFrame & { rotation?: number; flip?: boolean }) | undefined;
   try {
-    frame = new VideoFrame(bitmap, { timestamp: 0 });
-    const { format, rotation, flip, visibleRect } = frame;
+    frame = new VideoFrame(source, { timestamp: 0 });
+    const { format, rotation, flip, visibleRect, displayWidth: width, displayHeight: height } = frame;
     const isUpright = !rotation && !flip && visibleRect?.width === width && visibleRect.height === height;
     if (!isUpright || !format || !/^(RGB|BGR)[AX]$/.test(format)) return false;
     await frame.copyTo(image.reset({ width, height }, 4));
@@ -69,18 +72,26 @@ async function copyThroughFrame({ bitmap, straight }: Bitmap, image: CoreImage):
 }
 
 /** Copies a bitmap's pixels into the core, and closes it. */
-export async function copyBitmap(source: Bitmap, image: CoreImage): Promise<void> {
-  const { bitmap, straight } = source;
+export async function copyBitmap({ bitmap, straight }: Bitmap, image: CoreImage): Promise<void> {
   try {
     const trustsFrames = framesShowOrientation();
-    if (trustsFrames && (await copyThroughFrame(source, image))) return;
+    if (trustsFrames && (await copyThroughFrame(bitmap, straight, image))) return;
     copyThroughCanvas(bitmap, image);
     // Photos are turned but opaque, and for other pictures a frame is the only way to their colours.
-    if (!trustsFrames && straight && !image.isOpaque()) await copyThroughFrame(source, image);
+    if (!trustsFrames && straight && !image.isOpaque()) await copyThroughFrame(bitmap, straight, image);
   } catch (error) {
     canvas = undefined; // a tainted canvas stays tainted
     throw (error as Error).name === "SecurityError" ? taintedError() : error;
   } finally {
     bitmap.close();
+  }
+}
+
+/** The same for the frame of a caller's bitmap, which does not say whether it is straight. */
+export async function copyFrame(frame: VideoFrame, image: CoreImage): Promise<void> {
+  try {
+    if (!(await copyThroughFrame(frame, false, image))) await copyBitmap(await decodeInBrowser(frame), image);
+  } finally {
+    frame.close();
   }
 }

@@ -4,12 +4,13 @@ import type { CoreImage } from "../core/types.js";
 import { ImageLoadError, lacksMemory, messageOf, naming } from "../errors.js";
 import { inNode } from "../platform.js";
 import type { Size } from "../types.js";
-import { type Bitmap, copyBitmap, decodeInBrowser } from "./bitmap.js";
+import { type Bitmap, copyBitmap, copyFrame, decodeInBrowser } from "./bitmap.js";
 import { decodeWebp } from "./webp.js";
 
 export type ImagePayload =
   | { kind: "encoded"; file: Blob; name: string }
   | { kind: "pixels"; data: Uint8Array<ArrayBuffer>; size: Size; channels: number }
+  | { kind: "frame"; frame: VideoFrame }
   | ({ kind: "bitmap" } & Bitmap);
 
 /** A File cannot be read once it has been changed or moved on the disk. */
@@ -40,6 +41,7 @@ function decodeFile(core: Core, file: Blob, image: CoreImage): Promise<void> {
 
 export async function readImage(core: Core, payload: ImagePayload, image: CoreImage): Promise<void> {
   if (payload.kind === "pixels") return image.reset(payload.size, payload.channels).set(payload.data);
+  if (payload.kind === "frame") return copyFrame(payload.frame, image);
   if (payload.kind === "bitmap") return copyBitmap(payload, image);
   await decodeFile(core, payload.file, image).catch((thrown) => {
     throw naming(payload.name, core.explain(thrown));
