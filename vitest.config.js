@@ -4,6 +4,7 @@ import { defineConfig } from "vitest/config";
 import { launchOptions } from "./tests/support/chromium.js";
 import { ISOLATION_HEADERS, serveFolders } from "./tests/support/file-server.js";
 import { stockFirefox } from "./tests/support/firefox.js";
+import { measureHeap } from "./tests/support/heap-command.js";
 
 const root = import.meta.dirname;
 const long = Boolean(process.env.SACCADE_LONG);
@@ -37,10 +38,10 @@ function inNode(name, include, extra) {
   return { extends: true, test: { ...test, ...extra } };
 }
 
-const chromium = async (args) => ({
+const chromium = {
   browser: "chromium",
-  provider: playwright({ launchOptions: await launchOptions(args) }),
-});
+  provider: playwright({ launchOptions: await launchOptions() }),
+};
 const firefox = { browser: "firefox", provider: stockFirefox() };
 
 /** `headers` go with every answer of its server. */
@@ -54,6 +55,7 @@ function inBrowser(name, include, { browser, provider }, placement, headers = {}
       headless: true,
       screenshotFailures: false,
       provider,
+      commands: { measureHeap },
       instances: [{ browser, name }],
     },
     provide: { folders, placement },
@@ -68,8 +70,6 @@ const mainCases = [
   "tests/browser/{image-sources,litert-entry,stream-video}.test.js",
 ];
 const runtimeCases = ["tests/runtime/*.test.js"];
-// They let a test collect garbage, and ask at once how much memory the page and its workers hold.
-const MEASURING = ["--js-flags=--expose-gc", "--enable-blink-features=ForceEagerMeasureMemory"];
 
 // Every project tests the built package in dist/, by its public name.
 export default defineConfig({
@@ -82,11 +82,11 @@ export default defineConfig({
     provide: { long },
     projects: [
       inNode("node", ["tests/{suites,node}/**/*.test.js"]),
-      inBrowser("worker", everyCase, await chromium(), { worker: true }),
-      inBrowser("main-thread", everyCase, await chromium(), { worker: false }),
+      inBrowser("worker", everyCase, chromium, { worker: true }),
+      inBrowser("main-thread", everyCase, chromium, { worker: false }),
       inBrowser("firefox", long ? everyButScreenshots : mainCases, firefox, { worker: true }),
       inNode("runtime-node", runtimeCases, { execArgv: ["--expose-gc"] }),
-      inBrowser("runtime-chromium", runtimeCases, await chromium(MEASURING), {}, ISOLATION_HEADERS),
+      inBrowser("runtime-chromium", runtimeCases, chromium, {}, ISOLATION_HEADERS),
       inBrowser(
         "runtime-firefox",
         long ? runtimeCases : ["tests/runtime/isolated.test.js"],
@@ -97,7 +97,7 @@ export default defineConfig({
       inNode("pages", ["tests/pages/*.test.js"]),
       inNode("package", ["tests/package/*.test.js"]),
       inNode("reference-node", ["tests/reference/*.test.js"]),
-      inBrowser("reference-chromium", ["tests/reference/*.test.js"], await chromium(), {}),
+      inBrowser("reference-chromium", ["tests/reference/*.test.js"], chromium, {}),
     ],
   },
 });

@@ -7,56 +7,44 @@ import { createTiny, ENGINES, expectTinyBox, PLACES, WHITE } from "./engines.js"
 
 const LONG = inject("long");
 const [ROUNDS, FRAMES] = LONG ? [100, 2000] : [8, 100];
-const THREADS = LONG ? [1, 2] : [2];
+const THREADS = LONG ? [2, 1] : [2];
 // From the middle of a run to its end. The heap also holds what the JIT compiler and vitest gather.
 const SLACK = { wasmBytes: 32 * 1024, heapBytes: 1024 * 1024 };
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-async function measureHeap() {
-  if (!inBrowser) {
-    const { heapUsed, arrayBuffers } = process.memoryUsage();
-    return { heapBytes: heapUsed + arrayBuffers, workers: nodeWorkers.size };
-  }
-  const { breakdown } = await performance.measureUserAgentSpecificMemory();
-  const scripts = breakdown.filter(({ types }) => types.includes("JavaScript"));
-  return {
-    heapBytes: scripts.reduce((total, { bytes }) => total + bytes, 0),
-    workers: scripts.filter(({ attribution }) => attribution[0]?.scope === "DedicatedWorkerGlobalScope")
-      .length,
-  };
-}
+const { commands, server } = inBrowser ? await import("vitest/browser") : {};
 
-async function measure() {
-  await sleep(50);
+function measureNode() {
   gc();
-  await sleep(50);
-  return { ...(await measureHeap()), ...(await measureWasm()) };
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return { heapBytes: heapUsed + arrayBuffers, workers: nodeWorkers.size };
 }
 
-/** Workers end a moment after they are told to, so a measure is the lowest of some. */
-async function measureAtRest() {
-  const samples = [await measure(), await measure(), await measure()];
-  const lowest = (key) => [key, Math.min(...samples.map((sample) => sample[key]))];
-  return Object.fromEntries(Object.keys(samples[0]).map(lowest));
-}
-
-async function expectLevel(name, middle) {
-  let end;
-  const growth = async () => {
-    end = await measureAtRest();
-    return Object.keys(end).filter((key) => end[key] - middle[key] > (SLACK[key] ?? 0));
+/** `inWorker` says that a task is alive in a worker. */
+async function measure(inWorker) {
+  await sleep(100);
+  return {
+    ...(await (inBrowser ? commands.measureHeap(inWorker) : measureNode())),
+    ...(await measureWasm()),
   };
-  try {
-    await expect.poll(growth, { timeout: 20_000 }).toEqual([]);
-  } finally {
-    if (LONG)
-      console.log(
-        `${name}: ${Object.keys(end)
-          .map((key) => `${key} ${middle[key]} -> ${end[key]}`)
-          .join(", ")}`,
-      );
-  }
+}
+
+/** Workers end a while after they are told to. */
+async function measureWith(workers, inWorker) {
+  const counts = async () => (await measure(inWorker)).workers;
+  await expect.poll(counts, { timeout: 30_000 }).toBeLessThanOrEqual(workers);
+  return measure(inWorker);
+}
+
+function expectLevel(name, middle, end) {
+  const keys = Object.keys(end);
+  const figures = `${name}: ${keys.map((key) => `${key} ${middle[key]} -> ${end[key]}`).join(", ")}`;
+  if (LONG) console.log(figures);
+  expect(
+    keys.filter((key) => end[key] - middle[key] > (SLACK[key] ?? 0)),
+    figures,
+  ).toEqual([]);
 }
 
 /** A white wall that goes dark now and then, so that tracks end and new ones start. */
@@ -91,39 +79,50 @@ const cases = PLACES.flatMap(([where, place]) =>
   ),
 );
 
-// Firefox lets no page collect garbage.
-describe.runIf(globalThis.gc).for(cases)("%s", { timeout: 1_800_000 }, ([name, engine, options]) => {
-  test(`${ROUNDS} rounds of create, predict and dispose`, async () => {
-    const disposed = [];
-    let middle;
-    for (let round = 1; round <= ROUNDS; round++) {
-      const task = await createTiny(engine, options);
-      expectTinyBox(await task.predict(WHITE));
-      const inFlight = Promise.allSettled([task.predict(WHITE), task.predict(WHITE)]);
-      // Every other round is disposed while a call runs.
-      if (round % 2) await sleep(0);
-      await task.dispose();
-      await inFlight;
-      // An app may keep its tasks, which must not keep their memory.
-      disposed.push(task);
-      if (round === ROUNDS / 2) middle = await measureAtRest();
-    }
-    await expectLevel(`${name}, rounds`, middle);
-    expect(disposed).toHaveLength(ROUNDS);
-  });
+// Firefox has no way to measure.
+describe.skipIf(server?.browser === "firefox").for(cases)(
+  "%s",
+  { timeout: 1_800_000 },
+  ([name, engine, options]) => {
+    // An onnxruntime on this thread keeps its second thread for later tasks, also of the tests that follow.
+    const lasting = options.worker || engine === "builtin" ? 0 : 1;
+    const helpers = options.threads - 1;
+    const running = lasting + helpers + (options.worker ? 1 + (engine === "onnxruntime" ? helpers : 0) : 0);
 
-  test(`${FRAMES} video frames with tracking`, async () => {
-    const task = await createTiny(engine, options);
-    onTestFinished(() => task.dispose());
-    let [frames, tracked, middle] = [0, 0];
-    for await (const result of task.stream(openCamera(), { track: true, workers: 1 })) {
-      if (result.detections[0]?.trackId) tracked++;
-      if (++frames === FRAMES / 2) middle = await measureAtRest();
-      if (frames < FRAMES) continue;
-      await expectLevel(`${name}, frames`, middle);
-      break;
-    }
-    expect(frames).toBe(FRAMES);
-    expect(tracked).toBeGreaterThan(FRAMES / 2);
-  });
-});
+    test(`${ROUNDS} rounds of create, predict and dispose`, async () => {
+      const disposed = [];
+      let middle;
+      for (let round = 1; round <= ROUNDS; round++) {
+        const task = await createTiny(engine, options);
+        expectTinyBox(await task.predict(WHITE));
+        const inFlight = Promise.allSettled([task.predict(WHITE), task.predict(WHITE)]);
+        // Every other round is disposed while a call runs.
+        if (round % 2) await sleep(0);
+        await task.dispose();
+        await inFlight;
+        if (round <= 4) disposed.push(task);
+        if (round === ROUNDS / 2) middle = await measureWith(lasting);
+      }
+      expectLevel(`${name}, rounds`, middle, await measureWith(lasting));
+      // Tasks that an app keeps hold no memory. Only onnxruntime and LiteRT stay, where they run on this thread.
+      expect((await measureWasm()).memories).toBeLessThanOrEqual(2);
+      for (const task of disposed)
+        await expect(task.predict(WHITE)).rejects.toMatchObject({ code: "disposed" });
+    });
+
+    test(`${FRAMES} video frames with tracking`, async () => {
+      const task = await createTiny(engine, options);
+      onTestFinished(() => task.dispose());
+      let [frames, tracked, middle] = [0, 0];
+      for await (const result of task.stream(openCamera(), { track: true, workers: 1 })) {
+        if (result.detections[0]?.trackId) tracked++;
+        if (++frames === FRAMES / 2) middle = await measureWith(running, options.worker);
+        if (frames < FRAMES) continue;
+        expectLevel(`${name}, frames`, middle, await measureWith(running, options.worker));
+        break;
+      }
+      expect(frames).toBe(FRAMES);
+      expect(tracked).toBeGreaterThan(FRAMES / 2);
+    });
+  },
+);
