@@ -11,8 +11,8 @@ namespace {
 // For items that are made of int32_t alone. Returns the column's new length.
 template <class Item>
 int32_t append(std::vector<int32_t>& column, const std::vector<Item>& items) {
-  const auto* values = reinterpret_cast<const int32_t*>(items.data());
-  column.insert(column.end(), values, values + items.size() * sizeof(Item) / sizeof(int32_t));
+  column.insert(column.end(), reinterpret_cast<const int32_t*>(items.data()),
+                reinterpret_cast<const int32_t*>(items.data() + items.size()));
   return static_cast<int32_t>(column.size());
 }
 

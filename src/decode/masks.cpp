@@ -148,9 +148,10 @@ class Painter {
     const int first = columns_.firstPixel[left_ + cell], end = columns_.firstPixel[left_ + cell + 1];
     // The straight line gives a guess, and the pixels themselves the answer.
     const float from = down.blend(a, c), share = from / (from - down.blend(b, d));
-    int x = share > 0 && share <= 1
-                ? std::min(first + static_cast<int>(share * static_cast<float>(end - first) + 0.5F), end)
-                : first;
+    int x = first;
+    if (share > 0 && share < 1)
+      x += static_cast<int>(std::nearbyint(share * static_cast<float>(end - first)));
+    x = std::min(x, end);
     while (x > first && hasCrossed(x - 1)) --x;
     while (x < end && !hasCrossed(x)) ++x;
     return x;
