@@ -102,7 +102,7 @@ export function fatalError(thrown: unknown): InferenceError {
 }
 
 /** After such an error, a runtime's memory cannot be trusted, or is as large as it can get. */
-export function isFatal({ code }: { code: string }): boolean {
+export function isFatal({ code }: ErrorRecord): boolean {
   return code === "crashed" || code === "out-of-memory";
 }
 

@@ -1,35 +1,18 @@
 import { compileCore } from "../core/compile.js";
 import type { Core } from "../core/instantiate.js";
 import type { Handle } from "../core/types.js";
-import { isFatal, reviveError, type VisionError } from "../errors.js";
+import { isFatal, reviveError } from "../errors.js";
 import { requirePlatform } from "../platform.js";
 import type { HostOptions } from "../types.js";
 import { importRuntime } from "./channel.js";
 
-async function instantiateHere(options: HostOptions): Promise<Core> {
+/** A bare core on the calling thread. */
+export async function instantiateHere(options: HostOptions = {}): Promise<Core> {
   requirePlatform();
   const [runtime, compiled] = await Promise.all([importRuntime(options), compileCore(false, options)]);
   return runtime.instantiateCore(compiled).catch((thrown) => {
     throw reviveError(thrown);
   });
-}
-
-/** Runs a quick, synchronous job on a core, and throws its failure as one of our errors. */
-export type LocalCore = <Value>(job: (core: Core) => Value) => Value;
-
-function runOn(core: Core): LocalCore {
-  return (job) => {
-    try {
-      return job(core);
-    } catch (thrown) {
-      throw reviveError(core.explain(thrown));
-    }
-  };
-}
-
-/** A core on the calling thread, for jobs that keep nothing in it. */
-export async function openLocalCore(options: HostOptions = {}): Promise<LocalCore> {
-  return runOn(await instantiateHere(options));
 }
 
 /** A C++ object on the calling thread, for quick, synchronous jobs. Closures keep it out of reach of proxies. */
@@ -47,13 +30,14 @@ function hold<Held extends Handle>(core: Core, create: (core: Core) => Held): Lo
 
   function guarded<Value>(job: () => Value): Value {
     try {
-      return runOn(core)(job);
-    } catch (error) {
-      if (isFatal(error as VisionError)) {
+      return job();
+    } catch (thrown) {
+      const error = core.explain(thrown);
+      if (isFatal(error)) {
         held = undefined;
         new Uint8Array(core.memory.buffer).set(pristine);
       }
-      throw error;
+      throw reviveError(error);
     }
   }
 

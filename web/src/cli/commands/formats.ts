@@ -1,4 +1,4 @@
-import { openLocalCore } from "../../host/local-core.js";
+import { instantiateHere } from "../../host/local-core.js";
 import { defineCommand, UsageError } from "../command.js";
 import { printJson, printLines, table } from "../terminal.js";
 
@@ -59,7 +59,7 @@ Lists what runs from ONNX and from TFLite, and why the rest does not.
   flags: { family: { type: "string" }, task: { type: "string" }, json: { type: "boolean" } },
   async run(positionals, { family, task, json }) {
     if (positionals.length > 0) throw new UsageError("To see one family, use --family.");
-    const all = (await openLocalCore())((core) => core.families());
+    const all = (await instantiateHere()).families();
     const rows = select(select(all, "family", family), "task", task);
     if (json) printJson(rows);
     else printLines(describe(rows));
