@@ -143,6 +143,19 @@ test("a canvas and its bitmaps give the canvas's own pixels, also where there is
   }
 });
 
+// Firefox takes a frame's colours for premultiplied ones when it makes a bitmap of it.
+test.skipIf(navigator.userAgent.includes("Firefox"))(
+  "transparent pixels of a bitmap's VideoFrame keep their colours",
+  async () => {
+    const pixels = new ImageData(new Uint8ClampedArray([200, 100, 50, 128, 10, 20, 30, 0]), 2);
+    const frame = new VideoFrame(await createImageBitmap(pixels, { premultiplyAlpha: "none" }), {
+      timestamp: 0,
+    });
+    onTestFinished(() => frame.close());
+    expect([...(await loadImage(frame, placement)).data]).toEqual([200, 100, 50, 255, 10, 20, 30, 255]);
+  },
+);
+
 test("a lazy img that is out of sight is loaded", async () => {
   const image = Object.assign(new Image(), { loading: "lazy", src: `${samplePicture}?lazy` });
   expectSampleObjects((await detector.predict(image))[0].detections);

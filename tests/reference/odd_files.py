@@ -97,7 +97,10 @@ def pngs(exif: bytes) -> Files:
         yield f"deflate-{name}.png", png(uneven.shape, stream, piece=7 if name == "best" else 8192)
     yield "too-many-rows.png", png((100, 600), zlib.compress(rows))
     yield "exif-last.png", png(uneven.shape, zlib.compress(rows), after=png_chunk(b"eXIf", exif[6:]))
-    yield "bad-checksum.png", png(uneven.shape, zlib.compress(rows)[:-4] + bytes(4))
+    yield (
+        "bad-checksum.png",
+        png(uneven.shape, zlib.compress(rows))[:-16] + bytes(4) + png_chunk(b"IEND", b""),
+    )
     yield "bad-too-few-rows.png", png((401, 600), zlib.compress(rows))
 
 

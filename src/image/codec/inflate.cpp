@@ -130,37 +130,6 @@ class HuffmanCode {
   std::array<uint16_t, 288> symbols_;  // in the order of their codes
 };
 
-class Adler32 {
- public:
-  void add(Bytes bytes) {
-    constexpr size_t kMostVectors = 256;  // whose sums fit a lane
-    const auto total = [](I32 sums) { return static_cast<uint64_t>(sums[0] + sums[1] + sums[2] + sums[3]); };
-    while (const size_t vectors = std::min(bytes.size() / 16, kMostVectors)) {
-      I32 sums{};
-      I32 earlierSums{};
-      I32 weighted{};
-      for (size_t i = 0; i < vectors; ++i, bytes = bytes.subspan(16)) {
-        const U8 next = load<U8>(bytes.data());
-        earlierSums += sums;
-        sums += dot(widenLow(next) + widenHigh(next), I16{} + 1);
-        weighted += dot(widenLow(next), I16{16, 15, 14, 13, 12, 11, 10, 9}) +
-                    dot(widenHigh(next), I16{8, 7, 6, 5, 4, 3, 2, 1});
-      }
-      high_ = (high_ + 16 * (vectors * low_ + total(earlierSums)) + total(weighted)) % kModulus;
-      low_ = (low_ + total(sums)) % kModulus;
-    }
-    for (const uint8_t byte : bytes) high_ += low_ += byte;
-  }
-
-  [[nodiscard]] uint32_t value() const { return high_ % kModulus << 16 | low_ % kModulus; }
-
- private:
-  static constexpr uint64_t kModulus = 65521;
-
-  uint64_t low_ = 1;
-  uint64_t high_ = 0;
-};
-
 // Each method that returns a bool says whether more output is wanted.
 class Inflater {
  public:
@@ -183,12 +152,7 @@ class Inflater {
       if (type == 2) readCodes();
       if (!(type == 0 ? copyBlock() : decodeBlock(type == 1 ? fixed_ : dynamic_))) return;
     }
-    if (!flush()) return;
-    in_.skipToByte();
-    uint32_t expected = 0;
-    for (int i = 0; i < 4; ++i) expected = expected << 8 | in_.read(8);
-    in_.checkWithinStream();
-    if (expected != checksum_.value()) failDamaged("PNG", "wrong checksum");
+    flush();
   }
 
  private:
@@ -204,9 +168,7 @@ class Inflater {
 
   bool flush() {
     in_.checkWithinStream();
-    const Bytes fresh(window_.data() + flushed_, filled_ - flushed_);
-    checksum_.add(fresh);
-    const bool wantsMore = take_(fresh);
+    const bool wantsMore = take_({window_.data() + flushed_, filled_ - flushed_});
     flushed_ = std::min(filled_, kHistory);
     std::memmove(window_.data(), window_.data() + filled_ - flushed_, flushed_);
     filled_ = flushed_;
@@ -306,7 +268,6 @@ class Inflater {
   const std::function<bool(Bytes)>& take_;
   Codes fixed_;
   Codes dynamic_;
-  Adler32 checksum_;
   std::array<uint8_t, kFull + 258 + 16> window_;
   size_t flushed_ = 0;
   size_t filled_ = 0;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "image/codec/crc32.h"
 #include "image/codec/failure.h"
 #include "image/codec/formats.h"
 #include "image/codec/inflate.h"
@@ -13,16 +14,15 @@ namespace {
 
 using namespace lanes;
 
-// Calls `visit` with each chunk's type and payload.
+// Calls `visit` with each chunk's type and payload, which the file holds between that type and a checksum.
 void eachChunk(FileBytes file, auto visit) {
   for (uint64_t at = 8; at + 8 <= file.size();) {
     const uint64_t length = file.big(at, 4);
     const FileBytes payload = file.slice(at + 8, length);
-    if (payload.size() < length) break;
     const std::string_view type(reinterpret_cast<const char*>(file.bytes().data() + at + 4), 4);
     if (type == "IEND") return;
-    visit(type, payload);
     at += 12 + length;
+    if (at <= file.size()) visit(type, payload);
   }
   failCutShort("PNG");
 }
@@ -113,8 +113,7 @@ class RowReader {
 
   [[nodiscard]] bool isComplete() const { return passes_.empty(); }
 
-  // Returns false if there are more bytes than the picture needs.
-  bool take(Bytes bytes) {
+  void take(Bytes bytes) {
     while (!bytes.empty() && !isComplete()) {
       const size_t length = layout_.bytesOf(columns_);
       const size_t count = std::min(bytes.size(), 1 + length - filled_);
@@ -132,7 +131,6 @@ class RowReader {
       passes_ = passes_.subspan(1);
       startPass();
     }
-    return bytes.empty();
   }
 
  private:
@@ -201,18 +199,28 @@ void decodePng(FileBytes file, Image& out) {
   FileBytes header = file.slice(0, 0);
   FileBytes palette = header;
   std::vector<Bytes> pieces;
+  const Crc32 crc;
+  bool isIntact = true;
   eachChunk(file, [&](std::string_view type, FileBytes payload) {
     if (type == "IHDR") header = payload;
     if (type == "PLTE") palette = payload;
     if (type == "IDAT") pieces.push_back(payload.bytes());
+    if (type != "IHDR" && type != "PLTE" && type != "IDAT") return;
+    const uint8_t* start = payload.bytes().data() - 4;
+    isIntact &=
+        crc.of({start, 4 + payload.bytes().size()}) == FileBytes({start + 4 + payload.size(), 4}).big(0, 4);
   });
   const PngLayout layout(header);
   if (layout.indexed && palette.size() == 0) failDamaged("PNG", "it has no palette");
 
   RowReader rows(layout, palette, out);
   // What follows the last row is ignored, as in libpng, so a bomb is never unpacked.
-  inflate(pieces, [&](Bytes bytes) { return rows.take(bytes); });
+  inflate(pieces, [&](Bytes bytes) {
+    rows.take(bytes);
+    return !rows.isComplete();
+  });
   if (!rows.isComplete()) failCutShort("PNG");
+  if (!isIntact) failDamaged("PNG", "wrong checksum");
 }
 
 }  // namespace saccade

@@ -68,13 +68,13 @@ TEST(Decode, LosslessFormatsGiveTheirPixels) {
     EXPECT_EQ(rgbOf(decode(file)), fromHex(samples::kLosslessPixels));
 }
 
-TEST(Decode, ADamagedPngStreamNeverGivesOtherPixels) {
+TEST(Decode, ADamagedPngNeverGivesOtherPixels) {
   std::string expected;
   for (int y = 0; y < 6; ++y) {
     for (int x = 0; x < 36; ++x) expected += static_cast<char>(x * x * y / 7 % 5 * 60);
   }
   ASSERT_EQ(rgbOf(decode(kPackedPng)), expected);
-  for (size_t at = kPackedPng.find("IDAT") + 4; at < kPackedPng.find("IEND"); ++at) {
+  for (size_t at = 8; at < kPackedPng.find("IEND"); ++at) {
     for (const int bit : {1, 8, 64}) {
       std::string damaged = kPackedPng;
       damaged[at] ^= bit;
@@ -158,7 +158,7 @@ TEST(Decode, RefusesHugeSizesFromTheHeader) {
             "image-too-large");
   EXPECT_EQ(outcome(std::string(kPng).replace(16, 8, huge)), "image-too-large");
   EXPECT_EQ(outcome(std::string(kGif).replace(6, 4, huge, 0, 4)), "image-too-large");
-  EXPECT_EQ(outcome(std::string(kBmp).replace(18, 8, huge)), "image-too-large");
+  EXPECT_EQ(outcome(std::string(kBmp).replace(18, 8, 8, 0x7f)), "image-too-large");
   EXPECT_EQ(outcome("RIFF\x16\0\0\0WEBPVP8X\x0a\0\0\0\0\0\0\0"s + huge), "image-too-large");
   EXPECT_NO_THROW(checkedImageSize(12'000, 9'000));
 }

@@ -56,8 +56,8 @@ function optionsFor(source: ImageBitmapSource): ImageBitmapOptions {
 }
 
 /**
- * Resolves once the img has loaded or failed. Its `decode()` would not do: it decodes a picture of any size, and
- * Chromium rejects it for good ones that are large.
+ * Resolves once the img has loaded or failed. Its `decode()` would not do, as it decodes a picture before its size
+ * can be checked.
  */
 function loaded(image: HTMLImageElement): Promise<void> {
   const listening = new AbortController();
