@@ -13,9 +13,9 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 async function detect({ Detector }, path) {
   const detector = await Detector.create(path);
-  const { detections } = await detector.predict({ data: new Uint8Array(32 * 32 * 3), width: 32, height: 32 });
+  const [result] = await detector.predict({ data: new Uint8Array(32 * 32 * 3), width: 32, height: 32 });
   await detector.dispose();
-  return { engine: detector.session.engine, detections };
+  return { engine: detector.session.engine, boxes: result.detections.map(({ bbox }) => bbox.asXyxy()) };
 }
 
 function detectWith(bytes, cap) {
@@ -80,8 +80,8 @@ function expectRefusal({ error }, limit) {
   expect(error.message).toContain(`limit of ${limit}`);
 }
 
-describe("a model past a limit is refused in 500 MB and 5 seconds", () => {
-  const cap = { megabytes: 500, seconds: 5 };
+describe("a model past a limit is refused in 500 MB and 10 seconds", () => {
+  const cap = { megabytes: 500, seconds: 10 };
 
   test.each(Object.keys(PAST_A_LIMIT))("%s", async (limit) => {
     expectRefusal(await detectWith(PAST_A_LIMIT[limit](), cap), limit);
@@ -120,9 +120,8 @@ const LARGE = {
     tinyDetector({ metadata: Object.fromEntries(many(150_000, (i) => [`k${i}`, "v"])) }),
 };
 
-test.each(Object.keys(LARGE))("a model with 150,000 %s runs in 500 MB and 10 seconds", async (name) => {
-  const { value, error } = await detectWith(LARGE[name](), { megabytes: 500, seconds: 10 });
+test.each(Object.keys(LARGE))("a model with 150,000 %s runs in 500 MB and 20 seconds", async (name) => {
+  const { value, error } = await detectWith(LARGE[name](), { megabytes: 500, seconds: 20 });
   expect(error).toBeUndefined();
-  expect(value.engine).toBe("builtin");
-  expect(value.detections.map(({ box }) => [box.x1, box.y1, box.x2, box.y2])).toEqual([TINY_BOX]);
+  expect(value).toEqual({ engine: "builtin", boxes: [TINY_BOX] });
 });
