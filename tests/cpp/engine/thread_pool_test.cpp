@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "engine/models.h"
+#include "engine/random.h"
 
 namespace saccade::engine {
 namespace {
