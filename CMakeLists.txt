@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(saccade CXX)
+project(saccade C CXX)
 
 option(SACCADE_SANITIZE "Build natively under AddressSanitizer and UBSan" OFF)
 option(SACCADE_FUZZ "The same, optimised and with libFuzzer's coverage" OFF)
@@ -46,8 +46,11 @@ set(pool_source ${PROJECT_SOURCE_DIR}/src/engine/thread_pool.cpp)
 list(REMOVE_ITEM core_sources ${kernel_sources} ${pool_source})
 set_source_files_properties(${kernel_sources} ${pixel_sources} PROPERTIES COMPILE_OPTIONS "${hot_path_options}")
 
+include(cmake/png.cmake)
+
 # A build is the core, one kind of kernels and one kind of thread pool.
 add_library(core OBJECT ${core_sources})
+target_link_libraries(core PUBLIC png)
 add_library(kernels_plain OBJECT ${kernel_sources})
 add_library(pool_threads OBJECT ${pool_source})
 target_compile_definitions(pool_threads PRIVATE SACCADE_THREADS)

@@ -1,6 +1,13 @@
 # The C++ libraries: unpacked Debian packages where scripts/toolchain has put them, else pinned releases.
 set(SACCADE_LIBRARY_ROOT "" CACHE PATH "A usr folder with stb, protozero, FlatBuffers and GoogleTest's source")
 
+include(FetchContent)
+function(fetch_source name repository revision)
+  FetchContent_Declare(${name} URL https://github.com/${repository}/archive/${revision}.tar.gz SOURCE_SUBDIR unbuilt)
+  FetchContent_MakeAvailable(${name})
+  set(${name}_dir ${${name}_SOURCE_DIR} PARENT_SCOPE)
+endfunction()
+
 add_library(saccade_libraries INTERFACE)
 
 if(SACCADE_LIBRARY_ROOT)
@@ -8,16 +15,10 @@ if(SACCADE_LIBRARY_ROOT)
   set(SACCADE_GOOGLETEST ${SACCADE_LIBRARY_ROOT}/src/googletest/googletest)
   set(SACCADE_FLATC ${SACCADE_LIBRARY_ROOT}/bin/flatc)
 else()
-  include(FetchContent)
   find_program(SACCADE_FLATC flatc REQUIRED)
   # Generated code needs the headers of the same FlatBuffers release as flatc.
   execute_process(COMMAND ${SACCADE_FLATC} --version OUTPUT_VARIABLE flatc_version)
   string(REGEX MATCH "[0-9.]+" flatc_version "${flatc_version}")
-  function(fetch_source name repository revision)
-    FetchContent_Declare(${name} URL https://github.com/${repository}/archive/${revision}.tar.gz SOURCE_SUBDIR unbuilt)
-    FetchContent_MakeAvailable(${name})
-    set(${name}_dir ${${name}_SOURCE_DIR} PARENT_SCOPE)
-  endfunction()
   fetch_source(stb nothings/stb 8b5f1f3)
   fetch_source(protozero mapbox/protozero v1.7.1)
   fetch_source(flatbuffers google/flatbuffers v${flatc_version})

@@ -6,7 +6,9 @@ import { once, root, run, which } from "./shell.mjs";
 
 async function buildTargets(name, settings, targets) {
   const folder = join(root, "build", name);
-  const launcher = which("ccache") ? ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"] : [];
+  const launcher = which("ccache")
+    ? ["C", "CXX"].map((name) => `-DCMAKE_${name}_COMPILER_LAUNCHER=ccache`)
+    : [];
   const args = [
     "-S",
     root,

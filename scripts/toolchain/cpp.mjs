@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { debianPackages, hasApt } from "./debian.mjs";
+import { debianPackages, debianSources, hasApt } from "./debian.mjs";
 import { pythonEnvironment } from "./python.mjs";
 import { prependPath, which } from "./shell.mjs";
 
@@ -18,5 +18,7 @@ export async function ensureCppTools() {
   }
   // Without apt, cmake/libraries.cmake fetches pinned releases instead.
   if (!hasApt) return [];
-  return [`-DSACCADE_LIBRARY_ROOT=${join(await debianPackages("libraries", LIBRARIES), "usr")}`];
+  const headers = `-DSACCADE_LIBRARY_ROOT=${join(await debianPackages("libraries", LIBRARIES), "usr")}`;
+  if (!which("dpkg-source")) return [headers];
+  return [headers, `-DSACCADE_SOURCE_ROOT=${await debianSources("sources", ["libpng1.6", "zlib"])}`];
 }

@@ -30,17 +30,20 @@ function keepLinksInside(prefix) {
  * builds 32-bit programs, whose sizes overflow where wasm's do. Elsewhere it is the `clang++` on PATH.
  */
 export async function ensureFuzzCompiler() {
-  if (!hasApt || process.arch !== "x64") return ["-DCMAKE_CXX_COMPILER=clang++"];
+  if (!hasApt || process.arch !== "x64") return ["-DCMAKE_C_COMPILER=clang", "-DCMAKE_CXX_COMPILER=clang++"];
   const prefix = await debianPackages("fuzzer", [...CLANG, ...SYSTEM, ...SYSTEM_32]);
   keepLinksInside(prefix);
   const llvm = join(prefix, "usr/lib/llvm-19");
   prependPath(join(llvm, "bin"));
   process.env.LD_LIBRARY_PATH = `${prefix}/usr/lib/x86_64-linux-gnu:${llvm}/lib`;
   const loader = `--dynamic-linker=${prefix}/lib32/ld-linux.so.2,--disable-new-dtags,-rpath,${prefix}/lib32:${prefix}/usr/lib32`;
+  const flags = `-m32 -msse2 -mfpmath=sse -idirafter ${prefix}/usr/include/x86_64-linux-gnu`;
   return [
+    `-DCMAKE_C_COMPILER=${llvm}/bin/clang`,
     `-DCMAKE_CXX_COMPILER=${llvm}/bin/clang++`,
     `-DCMAKE_SYSROOT=${prefix}`,
-    `-DCMAKE_CXX_FLAGS=-m32 -msse2 -mfpmath=sse -idirafter ${prefix}/usr/include/x86_64-linux-gnu`,
+    `-DCMAKE_C_FLAGS=${flags}`,
+    `-DCMAKE_CXX_FLAGS=${flags}`,
     `-DCMAKE_EXE_LINKER_FLAGS=-Wl,${loader}`,
   ];
 }

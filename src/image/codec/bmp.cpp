@@ -1,11 +1,13 @@
+// stb_image is not used for BMP: it gives wrong colours for OS/2 palettes, 16 bits and some masks, and reads
+// uninitialised memory for an index past the palette.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 
 #include "image/codec/failure.h"
 #include "image/codec/formats.h"
-#include "image/codec/palette.h"
 
 namespace saccade {
 namespace {
@@ -13,6 +15,28 @@ namespace {
 enum Compression : uint8_t { kPlain, kRuns8, kRuns4, kMasks };
 
 constexpr uint64_t kFileHeaderBytes = 14;
+
+// Up to 256 colours. An index past those that the file gives is black.
+class Palette {
+ public:
+  // Blue, green and red start every `step` bytes.
+  Palette(FileBytes entries, int step) {
+    for (int index = 0; index < 256; ++index) {
+      for (int c = 0; c < 3; ++c) colours_[index][c] = entries[index * step + 2 - c];
+    }
+  }
+
+  void paint(uint8_t* rgb, uint8_t index) const { std::memcpy(rgb, colours_[index].data(), 3); }
+
+ private:
+  std::array<std::array<uint8_t, 3>, 256> colours_{};
+};
+
+// Value `x` of a row of 1, 4 or 8 bits each, highest bits first.
+uint8_t packedValue(const uint8_t* row, int x, int bits) {
+  const unsigned at = x * bits;
+  return row[at / 8] >> (8 - bits - at % 8) & ((1 << bits) - 1);
+}
 
 struct Bmp {
   explicit Bmp(FileBytes file) : file(file), headerBytes(file.little(14, 4)), os2(headerBytes == 12) {
@@ -46,7 +70,7 @@ struct Bmp {
   [[nodiscard]] Palette palette() const {
     const int step = os2 ? 3 : 4;
     const uint64_t used = os2 ? 0 : file.little(46, 4);
-    return Palette(file.slice(kFileHeaderBytes + headerBytes, (used != 0 ? used : 256) * step), step, true);
+    return {file.slice(kFileHeaderBytes + headerBytes, (used != 0 ? used : 256) * step), step};
   }
 
   FileBytes file;
@@ -93,7 +117,7 @@ void readRows(const Bmp& bmp, uint8_t* pixels, auto paint) {
 void readRuns(const Bmp& bmp, std::span<uint8_t> pixels) {
   enum Escape : uint8_t { kEndOfRow, kEndOfPicture, kStep };
   const Palette palette = bmp.palette();
-  palette.fill(pixels, 0);
+  for (size_t i = 0; i < pixels.size(); i += 3) palette.paint(&pixels[i], 0);
   const auto [width, height] = bmp.size;
   int x = 0;
   int y = 0;

@@ -13,14 +13,8 @@
 
 // stb_image reads the tables and each block's coefficients. Its own loops are not used: they accept a scan
 // that ends early, trust a table's counts, and hold every plane whole.
-#define STB_IMAGE_IMPLEMENTATION
-#define STB_IMAGE_STATIC
 #define STBI_ONLY_JPEG
-#define STBI_NO_STDIO
-#define STBI_NO_LINEAR
-#define STBI_NO_SIMD
-#define STBI_ASSERT(condition) ((void)0)
-#include <stb_image.h>
+#include "image/codec/stb.h"
 
 namespace saccade {
 namespace {
@@ -32,11 +26,7 @@ constexpr int kMostScansOfCoefficient = 14;
 // Zeros after the coded data. stb_image reads at most four bytes ahead, so an overrun always shows.
 constexpr int kPadding = 8;
 
-void check(int succeeded) {
-  if (succeeded != 0) return;
-  const char* reason = std::exchange(stbi__g_failure_reason, nullptr);
-  failDamaged("JPEG", reason != nullptr ? reason : "bad data");
-}
+void check(int succeeded) { checkStb(succeeded != 0, "JPEG"); }
 
 using Block = std::array<int16_t, 64>;
 

@@ -88,10 +88,11 @@ TEST(Decode, RunsThatStepOverPixelsLeaveTheFirstColour) {
                                                   "040506040506010203010203"));
 }
 
-TEST(Decode, AGifWhoseCodesEndBeforeItsPixelsIsRefused) {
+TEST(Decode, AGifWhoseCodesEndBeforeItsPixelsShowsItsBackgroundThere) {
   std::string taller = kGif;
   taller[8] = taller[kGif.find(",\0\0"s) + 7] = 3;
-  EXPECT_EQ(outcome(taller), "image-truncated");
+  const std::string background = kGif.substr(13 + 3 * kGif[11], 3);
+  EXPECT_EQ(rgbOf(decode(taller)), fromHex(samples::kLosslessPixels) + background + background + background);
 }
 
 TEST(Decode, JpegGivesLibjpegsPixels) {
