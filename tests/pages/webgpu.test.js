@@ -162,6 +162,21 @@ describe("a failing GPU falls to the next provider and says why", () => {
     expectTinyObject(result);
   });
 
+  test("the next provider is tried again if it failed to load", async () => {
+    const { page, server } = await openPage();
+    await create(page, "/tiny.onnx", { worker: false, engine: "onnxruntime" });
+    await page.evaluate(
+      "GPUDevice.prototype.createCommandEncoder = () => { throw new Error('gave up'); }; 0",
+    );
+    const wasm = "/onnxruntime-web/dist/ort-wasm-simd-threaded.wasm";
+    server.routes[wasm] = (_, response) => response.writeHead(503).end();
+    await expect(predict(page)).rejects.toThrow(/503/);
+    delete server.routes[wasm];
+    const result = await predict(page);
+    expect(result.session.provider).toBe("wasm");
+    expectTinyObject(result);
+  });
+
   test("the device is lost", async () => {
     const { page } = await openPage();
     await page.evaluate(() => {

@@ -88,7 +88,7 @@ export class ModelRunner {
     const prepared = performance.now();
     const done = await this.run(options).catch((error) => {
       if (this.session.provider !== "webgpu") throw error;
-      this.dropProvider(error);
+      this.dropWebGpu(error);
     });
     if (!done) {
       await this.reopen();
@@ -133,7 +133,7 @@ export class ModelRunner {
       });
     } catch (error) {
       if (provider !== "webgpu") throw error;
-      this.dropProvider(error);
+      this.dropWebGpu(error);
       return this.start(file, pipeline);
     }
     const [{ type = "", shape = [] } = {}] = declared.inputs;
@@ -165,9 +165,11 @@ export class ModelRunner {
     return true;
   }
 
-  private dropProvider(error: unknown): void {
-    if (this.providers.length > 0)
-      this.reasons.push(`The ${this.providers.shift()} provider is not in use: ${messageOf(error)}.`);
+  private dropWebGpu(error: unknown): void {
+    // It is gone already if the next provider failed to load the last time.
+    if (this.providers[0] !== "webgpu") return;
+    this.providers.shift();
+    this.reasons.push(`The webgpu provider is not in use: ${messageOf(error)}.`);
   }
 
   private failForNoProvider(): never {

@@ -2,6 +2,7 @@
 import type { Backends } from "../../backends.js";
 import type { ModelFile, Pipeline } from "../../core/types.js";
 import { ModelLoadError, ProviderNotAvailableError } from "../../errors.js";
+import { hasFloat16Array } from "../../platform.js";
 import type { EngineName, Provider } from "../../types.js";
 import type { Threads } from "../threads.js";
 import type { EngineJob } from "./engine.js";
@@ -73,7 +74,7 @@ async function onWebGpu(candidate: Candidate): Promise<Choice> {
 
   // Without shader-f16, onnxruntime gives zeros for float16 weights, and no error.
   const lacksHalf = !adapter.features.has("shader-f16") && file.widenHalf();
-  if (wishes.widenHalf || !("Float16Array" in globalThis)) file.widenHalf();
+  if (wishes.widenHalf || !hasFloat16Array()) file.widenHalf();
   const choice = await external(candidate, "onnxruntime", (job) =>
     openOnnxruntime({ ...job, files }, "webgpu"),
   );

@@ -2,7 +2,7 @@
 import type * as Onnxruntime from "onnxruntime-web";
 import { assetError, bytesOf, fetchWasm, importAfresh, neverImported, ownFileInNode } from "../../assets.js";
 import type { BackendFiles } from "../../backends.js";
-import { fatalError, lacksMemory, messageOf } from "../../errors.js";
+import { fatalError, lacksMemory, ModelLoadError, messageOf } from "../../errors.js";
 import { inOwnWorker } from "../../host/protocol.js";
 import { inNode, nodeModule, resolveInNode } from "../../platform.js";
 
@@ -56,12 +56,23 @@ async function load({ api = "", glue = "", wasm = "" }: BackendFiles, threads: n
   }
 }
 
+function filesInNode(): BackendFiles {
+  const build = `${ONNXRUNTIME.name}/ort-wasm-simd-threaded`;
+  try {
+    const api = ownFileInNode("onnxruntime-node.js");
+    return { api, glue: resolveInNode(`${build}.mjs`), wasm: resolveInNode(`${build}.wasm`) };
+  } catch (error) {
+    const advice = "Run `npm install`, and keep saccade-vision out of a server's bundle.";
+    throw new ModelLoadError(
+      "asset-unavailable",
+      `onnxruntime-web cannot be found (${messageOf(error)}). ${advice}`,
+    );
+  }
+}
+
 export function loadOnnxruntime(files: BackendFiles, threads: number): Promise<Ort> {
   if (!inNode) return load(files, threads);
-  const [glue = "", wasm = ""] = ["mjs", "wasm"].map((type) =>
-    resolveInNode(`${ONNXRUNTIME.name}/ort-wasm-simd-threaded.${type}`),
-  );
   // Its threads inherit Node's flags, and this one makes them crash the process.
   const inheritsInputType = nodeModule("process").execArgv.some((flag) => flag.startsWith("--input-type"));
-  return load({ api: ownFileInNode("onnxruntime-node.js"), glue, wasm }, inheritsInputType ? 1 : threads);
+  return load(filesInNode(), inheritsInputType ? 1 : threads);
 }
