@@ -201,3 +201,12 @@ describe("a source without pixels gets a named error", () => {
     expect(error.message).toMatch(cause);
   });
 });
+
+test("a call that fails frees its copies of the images that it did not get to", async () => {
+  const copying = vi.spyOn(globalThis, "createImageBitmap");
+  onTestFinished(() => copying.mockRestore());
+  const error = await rejection(detector.predict([new Uint8Array(0), canvasOf(8, 8), canvasOf(8, 8)]));
+  const copies = await Promise.all(copying.mock.results.map(({ value }) => value));
+  expect(error.code).toBe("image-empty");
+  await expect.poll(() => copies.map(({ width }) => width)).toEqual([0, 0]);
+});

@@ -1,6 +1,6 @@
 import { ImageLoadError, VisionError } from "../errors.js";
 import { Host } from "../host/host.js";
-import { sendImages, toPayload } from "../loading/image-source.js";
+import { discardAll, sendImages, toPayload } from "../loading/image-source.js";
 import { SpareBuffer } from "../loading/spare-buffer.js";
 import type { HostOptions, ImageSource, RgbaPixels } from "../types.js";
 import type { Lfm2VlInputs, Lfm2VlSettings } from "./types.js";
@@ -21,7 +21,11 @@ export class PictureClient {
   async inputs(sources: ImageSource[], signal: AbortSignal | undefined): Promise<Lfm2VlInputs> {
     if (sources.length === 0)
       throw new ImageLoadError("image-invalid", "`process` needs at least one image.");
-    const images = await Promise.all(sources.map((source) => toPayload(source, signal, this.spare.allocate)));
+    const copies = sources.map((source) => toPayload(source, signal, this.spare.allocate));
+    const images = await Promise.all(copies).catch((error) => {
+      discardAll(copies);
+      throw error;
+    });
     const job = { settings: this.settings, images };
     const { inputs, spare } = await sendImages(images, (transfer) =>
       this.open().call("lfm2Inputs", job, { transfer, signal }),

@@ -51,6 +51,16 @@ function transferablesOf(payload: ImagePayload): Transferable[] {
   return [payload.kind === "frame" ? payload.frame : payload.bitmap];
 }
 
+/** Frees a payload's bitmap or frame, which would otherwise hold its memory until it is collected. */
+function discard(payload: ImagePayload): void {
+  for (const held of transferablesOf(payload)) (held as Partial<ImageBitmap>).close?.();
+}
+
+/** For the images that a failed call had taken, or is still taking. */
+export function discardAll(payloads: Promise<ImagePayload>[]): void {
+  for (const payload of payloads) payload.then(discard, () => {});
+}
+
 /** Sends payloads with `call`, and frees their bitmaps and frames if that fails. */
 export async function sendImages<Value>(
   payloads: ImagePayload[],
@@ -59,7 +69,7 @@ export async function sendImages<Value>(
   try {
     return await call(payloads.flatMap(transferablesOf));
   } catch (error) {
-    for (const held of payloads.flatMap(transferablesOf)) (held as Partial<ImageBitmap>).close?.();
+    payloads.forEach(discard);
     // postMessage refuses the bitmap of a tainted picture.
     throw (error as Error | undefined)?.name === "DataCloneError" ? taintedError() : error;
   }

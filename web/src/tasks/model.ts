@@ -1,7 +1,7 @@
 import type { DecodeOptions } from "../core/types.js";
 import { NoDetectionsError } from "../errors.js";
 import { abortable } from "../host/abort.js";
-import { sendImages, toPayload } from "../loading/image-source.js";
+import { discardAll, sendImages, toPayload } from "../loading/image-source.js";
 import { SpareBuffer } from "../loading/spare-buffer.js";
 import { inNode } from "../platform.js";
 import { toResult, type Vocabulary } from "../results/from-columns.js";
@@ -61,6 +61,21 @@ export class Model {
   }
 
   async predict(images: readonly ImageSource[], options: PredictOptions): Promise<Result[]> {
+    const copies: Promise<ImagePayload>[] = [];
+    try {
+      return await this.predictInGroups(images, options, copies);
+    } catch (error) {
+      discardAll(copies);
+      throw error;
+    }
+  }
+
+  /** Adds each copy that it takes of an image to `copies`. */
+  private async predictInGroups(
+    images: readonly ImageSource[],
+    options: PredictOptions,
+    copies: Promise<ImagePayload>[],
+  ): Promise<Result[]> {
     const { signal, onProgress = this.created.onProgress } = options;
     const decode = toDecodeOptions(options, this.defaults, this.vocabulary.names);
     const tiles = toTileOptions(options.tiles ?? this.created.tiles);
@@ -71,7 +86,7 @@ export class Model {
     const { batch, resizesInput } = this.loaded.stages[0].spec;
     const groupSize = resizesInput ? 1 : batch;
     // Files are read one group ahead of the model; what the caller might overwrite is copied now.
-    const pending = images.map((image) => this.capture(image, signal));
+    const pending = images.map((image) => this.capture(image, signal, copies));
     const read = (start: number) => Promise.all(pending.slice(start, start + groupSize).map((get) => get()));
     const results: Result[] = [];
     let next = read(0);
@@ -111,10 +126,15 @@ export class Model {
     this.closed.abort();
   }
 
-  private capture(image: ImageSource, signal: AbortSignal | undefined): () => Promise<ImagePayload> {
+  private capture(
+    image: ImageSource,
+    signal: AbortSignal | undefined,
+    copies: Promise<ImagePayload>[],
+  ): () => Promise<ImagePayload> {
     if (typeof image === "string" || image instanceof URL) return () => toPayload(image, signal);
     const payload = toPayload(image, signal, this.spare.allocate);
     payload.catch(() => {}); // reported in its turn
+    copies.push(payload);
     return () => payload;
   }
 
