@@ -51,10 +51,7 @@ class Onnxruntime implements EngineInstance {
       return new ModelLoadError("model-invalid", `onnxruntime cannot load it: ${cause}`);
     });
     const loss = provider === "webgpu" ? lossOf((await ort.env.webgpu.device) as GPUDevice) : undefined;
-    const failed = (cause: string) => {
-      this.broken ||= Boolean(loss?.aborted);
-      return new InferenceError("inference-failed", `onnxruntime failed: ${cause}`);
-    };
+    const failed = (cause: string) => new InferenceError("inference-failed", `onnxruntime failed: ${cause}`);
     return {
       run: async (feeds) => {
         const inputs = Object.fromEntries(feeds.map((feed) => [feed.name, toTensor(ort, feed)]));
@@ -70,7 +67,9 @@ class Onnxruntime implements EngineInstance {
     return work.catch((thrown) => {
       const noRoomForOutputs = thrown instanceof RangeError && lacksMemory(thrown);
       const crashed = thrown?.name !== "Error" && !noRoomForOutputs;
-      this.broken ||= crashed;
+      // What the GPU throws, or its loss, stops the wasm in the middle of a call, and the next would never end.
+      const interrupted = this.provider === "webgpu" && !messageOf(thrown).includes("ERROR_CODE");
+      this.broken ||= crashed || interrupted;
       throw crashed || lacksMemory(thrown) ? fatalError(thrown) : describe(messageOf(thrown));
     });
   }
