@@ -99,6 +99,15 @@ test("a wasm file of another version is named", async () => {
   await expect(create(page, {})).rejects.toThrow(/does not fit its script.*assetsUrl/);
 });
 
+test("a worker whose script a bundler has emptied is an error, never a hang", async () => {
+  const { page, server } = await openPage();
+  server.routes[RUNTIME] = (_, response) =>
+    response.writeHead(200, { "Content-Type": "text/javascript" }).end();
+  await expect(create(page, {})).rejects.toThrow(/runtime\.js.*not the package's worker/);
+  delete server.routes[RUNTIME];
+  expect((await create(page, {})).engine).toBe("builtin");
+});
+
 test.each(["delete WebAssembly.Exception", "delete window.WebAssembly"])(
   "a browser that is too old is told so: %s",
   async (ageing) => {

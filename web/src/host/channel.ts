@@ -1,8 +1,8 @@
-import { assetError, assetUrl, importAsset } from "../assets.js";
+import { assetError, assetUrl, fetchAsset, importAsset } from "../assets.js";
 import { InferenceError, type VisionError } from "../errors.js";
 import { inNode } from "../platform.js";
 import type { HostOptions } from "../types.js";
-import type { Reply, Request } from "./protocol.js";
+import { type Reply, type Request, WORKER_NAME } from "./protocol.js";
 import { startWorker } from "./start-worker.js";
 
 /** A line to one runtime. */
@@ -34,6 +34,16 @@ function watchLock(name: string, signal: AbortSignal, onGone: () => void): void 
   navigator.locks.request(name, { signal }, onGone).catch(() => {});
 }
 
+const SILENCE_MS = 3000;
+
+/** A script that is empty, or not ours, starts with no error and never answers. A slow one is ours, and may. */
+async function isAnotherScript(url: string): Promise<boolean> {
+  const script = await fetchAsset(url)
+    .then((response) => response.text())
+    .catch(() => undefined);
+  return script?.includes(WORKER_NAME) === false;
+}
+
 async function workerChannel(options: HostOptions, listener: Listener): Promise<Channel> {
   const url = runtimeUrl(options);
   const worker = await startWorker(url);
@@ -43,6 +53,10 @@ async function workerChannel(options: HostOptions, listener: Listener): Promise<
       new InferenceError("worker-died", `The worker died: ${cause}. The next call starts a new one.`),
     );
   let started = false;
+  const silence = setTimeout(async () => {
+    if (!started && (await isAnotherScript(url)))
+      listener.onDeath(assetError(url, "is not the package's worker"));
+  }, SILENCE_MS);
   worker.onmessage = ({ data }: MessageEvent<Reply | { type: "alive"; lock: string }>) => {
     started = true;
     if (data.type === "alive") watchLock(data.lock, closed.signal, () => died("it was stopped"));
@@ -60,6 +74,7 @@ async function workerChannel(options: HostOptions, listener: Listener): Promise<
   return {
     send: (request, transfer = []) => worker.postMessage(request, transfer),
     close() {
+      clearTimeout(silence);
       closed.abort();
       worker.terminate();
     },
