@@ -125,3 +125,23 @@ test.each(Object.keys(LARGE))("a model with 150,000 %s runs in 500 MB and 20 sec
   expect(error).toBeUndefined();
   expect(value).toEqual({ engine: "builtin", boxes: [TINY_BOX] });
 });
+
+test("a classifier with 150,000 nodes and initializers is fused in 600 MB and 20 seconds", async () => {
+  const count = 75_000;
+  const classifier = onnxModel([
+    node("GlobalAveragePool", ["input"], "t0"),
+    ...many(count, (i) => sizes(`s${i}`, [0, 3])),
+    ...many(count, (i) => node("Reshape", [`t${i}`, `s${i}`], `t${i + 1}`)),
+    input("input", ["batch", 3, 32, 32]),
+    output(`t${count}`, ["batch", 3]),
+  ]);
+  const paths = [path, join(folder, "classifier.onnx")];
+  writeFileSync(paths[0], tinyDetector());
+  writeFileSync(paths[1], classifier);
+  // Validating is onnxruntime's work, whose time grows faster than the graph.
+  const fuse = async (vision, paths) =>
+    (await vision.fuseDetectClassify(...paths, { validate: false })).length;
+  const { value, error } = await runCapped(fuse, paths, { seconds: 20 });
+  expect(error).toBeUndefined();
+  expect(value).toBeGreaterThan(classifier.length);
+});
