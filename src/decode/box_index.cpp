@@ -52,7 +52,8 @@ void BoxIndex::build(size_t node, size_t begin, size_t end) {
   const size_t middle = (begin + end) / 2;
   Entry* entries = entries_.data();
   std::nth_element(entries + begin, entries + middle, entries + end,
-                   [=](const Entry& a, const Entry& b) __attribute__((always_inline)) { return a.box.*widest < b.box.*widest; });
+                   [=](const Entry& a, const Entry& b)
+                       __attribute__((always_inline)) { return a.box.*widest < b.box.*widest; });
   build(2 * node, begin, middle);
   build(2 * node + 1, middle, end);
 }
