@@ -35,8 +35,8 @@ std::string_view externalEntry(const Tensor& tensor, std::string_view key) {
 // One that cannot be read is larger than any file.
 uint64_t numberIn(std::string_view text) {
   uint64_t number = UINT64_MAX;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, number).ptr == end ? number : UINT64_MAX;
+  const auto [last, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return last == text.data() + text.size() ? number : UINT64_MAX;
 }
 
 // The attributes that name an element type: Cast's, and those of the operators that make tensors.
