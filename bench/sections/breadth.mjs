@@ -51,7 +51,8 @@ export default async function (bench) {
   const photos = photoList(bench).filter((_, index) => index % 2 === 0);
   const rows = [];
   const logarithms = [];
-  for (const { name, size, model, options } of NETWORKS) {
+  const wanted = bench.narrow(NETWORKS.map(({ name }) => name));
+  for (const { name, size, model, options } of NETWORKS.filter(({ name }) => wanted.includes(name))) {
     const [height, width] = size.split("x").map(Number);
     const { ours, onnxruntime } = await bench.inPage("lib/race.js", "race", {
       ours: { ours: { model, size: [width, height], options } },
