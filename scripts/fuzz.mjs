@@ -24,12 +24,17 @@ for (const target of positionals.length > 0 ? positionals : all) {
     "-entropic_scale_per_exec_time=1",
     `-artifact_prefix=${corpus}-`,
   ];
-  run(fuzzer, ["-timeout=25", "-rss_limit_mb=2048", ...(values.replay ? [resolve(values.replay)] : search)], {
-    env: {
-      ...process.env,
-      SACCADE_FUZZ_TARGET: target,
-      SACCADE_FUZZ_CORPUS: corpus,
-      UBSAN_OPTIONS: "print_stacktrace=1",
+  // The graph target imports a graph again for each node that it adds, and each import may fold 2^25 constants.
+  run(
+    fuzzer,
+    ["-timeout=120", "-rss_limit_mb=2048", ...(values.replay ? [resolve(values.replay)] : search)],
+    {
+      env: {
+        ...process.env,
+        SACCADE_FUZZ_TARGET: target,
+        SACCADE_FUZZ_CORPUS: corpus,
+        UBSAN_OPTIONS: "print_stacktrace=1",
+      },
     },
-  });
+  );
 }
