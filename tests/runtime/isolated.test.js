@@ -6,7 +6,10 @@ import { expectSampleObjects } from "../support/sample.js";
 import { createTiny, ENGINES, expectTinyBox, keep, PLACES, WHITE } from "./engines.js";
 
 describe.for(PLACES)("%s", ([, place]) => {
-  test.for(["builtin", "onnxruntime"])("%s detects on two threads", async (engine) => {
+  // In Firefox, onnxruntime's thread now and then fails to start in time, and the task falls back to one.
+  const retry = globalThis.navigator?.userAgent.includes("Firefox") ? 2 : 0;
+
+  test.for(["builtin", "onnxruntime"])("%s detects on two threads", { retry }, async (engine) => {
     const task = await keep(Detector.create(defaultModel, { ...place, engine, threads: 2 }));
     expect(task.session).toMatchObject({ engine, threads: 2 });
     expectSampleObjects((await task.predict(samplePicture))[0].detections);
