@@ -6,6 +6,7 @@ import { sendImages, toPayload } from "./loading/image-source.js";
 import { ModelDownload } from "./loading/model-source.js";
 import { refuseOption } from "./tasks/options.js";
 import type {
+  AlphaOptions,
   FetchOptions,
   HostOptions,
   ImageSource,
@@ -15,7 +16,7 @@ import type {
   RgbaPixels,
 } from "./types.js";
 
-export type ImageOptions = HostOptions & Pick<FetchOptions, "signal">;
+export type ImageOptions = HostOptions & AlphaOptions & Pick<FetchOptions, "signal">;
 
 /** Reads what a model file says of itself. No engine is loaded. */
 export function inspectModel(
@@ -59,9 +60,9 @@ async function withSharedHost<Value>(
 }
 
 function pixelsOf(image: ImageSource, box: Corners | undefined, options: ImageOptions): Promise<RgbaPixels> {
-  const { signal } = options;
+  const { signal, alpha } = options;
   return withSharedHost(options, async (host) => {
-    const payload = await abortable(toPayload(image, signal), signal);
+    const payload = await abortable(toPayload(image, { signal, alpha }), signal);
     return sendImages([payload], (transfer) => host.call("pixels", { payload, box }, { transfer, signal }));
   });
 }

@@ -60,8 +60,13 @@ export interface TileOptions {
   overlap?: number;
 }
 
+export interface AlphaOptions {
+  /** Blend a transparent picture onto white, which is the default, or ignore its alpha, as OpenCV does. */
+  alpha?: "white" | "ignore";
+}
+
 /** Defaults are those of the toolkit that exported the model. */
-export interface PredictOptions {
+export interface PredictOptions extends AlphaOptions {
   confThreshold?: number;
   iouThreshold?: number;
   maxDetections?: number;
@@ -98,8 +103,20 @@ export interface FetchOptions {
 export type Labels =
   readonly string[] | Readonly<Record<number, string>> | ReadonlyMap<number, string> | FileSource;
 
+/** How a picture becomes the model's input. Each replaces that part of a family's rule. */
+export interface PixelOptions {
+  /** `"center-crop"` keeps the largest centre part. */
+  resize?: "stretch" | "letterbox" | "letterbox-top-left" | "center-crop";
+  colorOrder?: "rgb" | "bgr";
+  /** What black and white become: `[0, 1]`, `[-1, 1]` or `[0, 255]`. */
+  pixelRange?: readonly [black: number, white: number];
+  /** Red, green and blue, in the units of `pixelRange`. */
+  mean?: readonly [number, number, number];
+  std?: readonly [number, number, number];
+}
+
 /** What a file does not say of itself, and the files that belong to it. */
-export interface ModelOptions {
+export interface ModelOptions extends PixelOptions {
   labels?: Labels;
   /** One side of a square, or `[width, height]`. For models whose size is dynamic. */
   inputSize?: number | readonly [number, number];
@@ -107,8 +124,6 @@ export interface ModelOptions {
   task?: TaskName;
   /** `[keypoints, values per keypoint]` */
   kptShape?: readonly [number, number];
-  mean?: readonly [number, number, number];
-  std?: readonly [number, number, number];
   applySoftmax?: boolean;
   /** A TFLite file's JSON metadata: the file, or the parsed object. */
   sidecar?: FileSource | Record<string, unknown>;

@@ -36,6 +36,9 @@ export interface SpecOptions {
   classifierLabels?: LabelEntries | "coco";
   inputSize?: Size;
   kptShape?: number[];
+  resize?: string;
+  bgr?: boolean;
+  pixelRange?: number[];
   mean?: number[];
   std?: number[];
   applySoftmax?: boolean;

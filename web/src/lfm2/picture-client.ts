@@ -21,7 +21,7 @@ export class PictureClient {
   async inputs(sources: ImageSource[], signal: AbortSignal | undefined): Promise<Lfm2VlInputs> {
     if (sources.length === 0)
       throw new ImageLoadError("image-invalid", "`process` needs at least one image.");
-    const copies = sources.map((source) => toPayload(source, signal, this.spare.allocate));
+    const copies = sources.map((source) => toPayload(source, { signal, allocate: this.spare.allocate }));
     const images = await Promise.all(copies).catch((error) => {
       discardAll(copies);
       throw error;
@@ -35,7 +35,7 @@ export class PictureClient {
   }
 
   async views(source: ImageSource, signal: AbortSignal | undefined): Promise<RgbaPixels[]> {
-    const job = { settings: this.settings, payload: await toPayload(source, signal) };
+    const job = { settings: this.settings, payload: await toPayload(source, { signal }) };
     return sendImages([job.payload], (transfer) => this.open().call("lfm2Views", job, { transfer, signal }));
   }
 

@@ -2,7 +2,7 @@
 import { ImageLoadError } from "../errors.js";
 import { classOf } from "../platform.js";
 import type { ImagePayload } from "../runtime/images.js";
-import type { FileSource, ImageSource, Pixels } from "../types.js";
+import type { AlphaOptions, FileSource, ImageSource, Pixels } from "../types.js";
 import { isFileSource, readFile } from "./file-source.js";
 import { checkImageSize, taintedError } from "./image-errors.js";
 import { isDrawable, snapshot } from "./image-snapshot.js";
@@ -26,11 +26,15 @@ function copyPixels({ data, width, height }: Pixels, allocate: Allocate): ImageP
   return { kind: "pixels", data: copy, size: { width, height }, channels };
 }
 
+export interface PayloadOptions extends AlphaOptions {
+  signal?: AbortSignal;
+  allocate?: Allocate;
+}
+
 /** Takes its copy of the caller's pixels or bytes before it first waits. */
 export async function toPayload(
   source: ImageSource,
-  signal?: AbortSignal,
-  allocate: Allocate = (length) => new Uint8Array(length),
+  { signal, allocate = (length) => new Uint8Array(length) }: PayloadOptions = {},
 ): Promise<ImagePayload> {
   if (isDrawable(source)) return snapshot(source);
   if (isFileSource(source)) {

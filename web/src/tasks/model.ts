@@ -1,7 +1,7 @@
 import type { DecodeOptions } from "../core/types.js";
 import { NoDetectionsError } from "../errors.js";
 import { abortable } from "../host/abort.js";
-import { discardAll, sendImages, toPayload } from "../loading/image-source.js";
+import { discardAll, type PayloadOptions, sendImages, toPayload } from "../loading/image-source.js";
 import { SpareBuffer } from "../loading/spare-buffer.js";
 import { inNode } from "../platform.js";
 import { toResult, type Vocabulary } from "../results/from-columns.js";
@@ -43,6 +43,7 @@ export class Model {
     };
     this.defaults = toDecodeOptions(options, spec.defaults, this.vocabulary.names);
     this.created = {
+      alpha: options.alpha,
       maxDetections: options.maxDetections,
       raiseOnEmpty: options.raiseOnEmpty,
       tiles: toTileOptions(options.tiles),
@@ -76,7 +77,7 @@ export class Model {
     options: PredictOptions,
     copies: Promise<ImagePayload>[],
   ): Promise<Result[]> {
-    const { signal, onProgress = this.created.onProgress } = options;
+    const { signal, alpha = this.created.alpha, onProgress = this.created.onProgress } = options;
     const decode = toDecodeOptions(options, this.defaults, this.vocabulary.names);
     const tiles = toTileOptions(options.tiles ?? this.created.tiles);
     if (tiles && !this.findsObjects) refuseOption("tiles", options.tiles, "left out for this task");
@@ -86,7 +87,7 @@ export class Model {
     const { batch, resizesInput } = this.loaded.stages[0].spec;
     const groupSize = resizesInput ? 1 : batch;
     // Files are read one group ahead of the model; what the caller might overwrite is copied now.
-    const pending = images.map((image) => this.capture(image, signal, copies));
+    const pending = images.map((image) => this.capture(image, { signal, alpha }, copies));
     const read = (start: number) => Promise.all(pending.slice(start, start + groupSize).map((get) => get()));
     const results: Result[] = [];
     let next = read(0);
@@ -110,7 +111,7 @@ export class Model {
   async profile(source: ImageSource, options: PredictOptions): Promise<Profile> {
     const job = {
       options: toDecodeOptions(options, this.defaults, this.vocabulary.names),
-      image: await toPayload(source),
+      image: await toPayload(source, { alpha: options.alpha ?? this.created.alpha }),
     };
     return sendImages([job.image], (transfer) => this.loaded.host.call("profile", job, { transfer }));
   }
@@ -128,11 +129,11 @@ export class Model {
 
   private capture(
     image: ImageSource,
-    signal: AbortSignal | undefined,
+    reading: PayloadOptions,
     copies: Promise<ImagePayload>[],
   ): () => Promise<ImagePayload> {
-    if (typeof image === "string" || image instanceof URL) return () => toPayload(image, signal);
-    const payload = toPayload(image, signal, this.spare.allocate);
+    if (typeof image === "string" || image instanceof URL) return () => toPayload(image, reading);
+    const payload = toPayload(image, { ...reading, allocate: this.spare.allocate });
     payload.catch(() => {}); // reported in its turn
     copies.push(payload);
     return () => payload;

@@ -58,7 +58,10 @@ function numbers(name: string, values: readonly number[] | undefined, length: nu
 
 /** All but the labels, which may have to be fetched. */
 export function toSpecOptions(options: ModelOptions, wanted: TaskName | undefined): SpecOptions {
-  const { task, family, inputSize, applySoftmax } = options;
+  const { task, family, inputSize, resize, colorOrder, applySoftmax } = options;
+  const pixelRange = numbers("pixelRange", options.pixelRange, 2);
+  if (pixelRange && !["0,1", "-1,1", "0,255"].includes(String(pixelRange)))
+    refuseOption("pixelRange", pixelRange, "[0, 1], [-1, 1] or [0, 255]");
   const sides = typeof inputSize === "number" ? [inputSize, inputSize] : numbers("inputSize", inputSize, 2);
   const [width = 0, height = 0] = sides?.map((side) => count("inputSize", side, MAX_SIDE)) ?? [];
   const std = numbers("std", options.std, 3);
@@ -69,6 +72,9 @@ export function toSpecOptions(options: ModelOptions, wanted: TaskName | undefine
     family: family && String(family),
     inputSize: sides && { width, height },
     kptShape: numbers("kptShape", options.kptShape, 2)?.map((size) => count("kptShape", size, MAX_SIDE)),
+    resize: resize && oneOf("resize", resize, ["stretch", "letterbox", "letterbox-top-left", "center-crop"]),
+    bgr: colorOrder && oneOf("colorOrder", colorOrder, ["rgb", "bgr"]) === "bgr",
+    pixelRange,
     mean: numbers("mean", options.mean, 3),
     std,
     applySoftmax: applySoftmax ?? undefined,

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/evidence.h"
+
+namespace saccade {
+
+// The class names in the file's metadata.
+Labels fileLabels(const Evidence& evidence);
+
+// Gives each of the spec's classes a name. Throws a LabelMap error where the names do not fit the head.
+void nameClasses(const Evidence& evidence, bool callerNamed, ModelSpec& spec);
+
+}  // namespace saccade
