@@ -1,4 +1,5 @@
 import type { DecodeOptions, ModelSpec } from "../core/types.js";
+import { naming } from "../errors.js";
 import type { Columns } from "../results/columns.js";
 import type { Profile, Session, Size, Speed } from "../types.js";
 import { classifyCrops } from "./classify-crops.js";
@@ -15,6 +16,8 @@ export type Stage = "main" | "classifier";
 export interface PredictJob {
   /** At most the model's batch size. */
   images: ImagePayload[];
+  /** For each image, what an error in reading it starts with. */
+  names?: string[];
   options: DecodeOptions;
   tiles?: Slicing;
 }
@@ -31,9 +34,12 @@ export function modelService(context: Context) {
   const slots: Slot[] = [];
   const main = () => runners.main as ModelRunner;
 
-  async function fillSlot(payload: ImagePayload, index: number): Promise<Slot> {
+  async function fillSlot(payload: ImagePayload, index: number, name?: string): Promise<Slot> {
     slots[index] ??= { image: new core.Image(), into: new core.Prediction() };
-    await readImage(core, payload, slots[index].image);
+    await readImage(core, payload, slots[index].image).catch((thrown) => {
+      const error = core.explain(thrown);
+      throw name && error.name === "ImageLoadError" ? naming(name, error) : error;
+    });
     return slots[index];
   }
 
@@ -73,7 +79,8 @@ export function modelService(context: Context) {
     async predict(job: PredictJob, call: Call) {
       const started = performance.now();
       const filled: Slot[] = [];
-      for (const [index, payload] of job.images.entries()) filled.push(await fillSlot(payload, index));
+      for (const [index, payload] of job.images.entries())
+        filled.push(await fillSlot(payload, index, job.names?.[index]));
       const speed = { load: performance.now() - started, preprocess: 0, inference: 0, postprocess: 0 };
       await predictAll(filled, job, speed, call);
 
