@@ -1,3 +1,5 @@
+// The published types name `Symbol.dispose`, so they bring its library to apps whose own `lib` lacks it.
+/// <reference lib="esnext.disposable" preserve="true" />
 import { VisionError } from "./errors.js";
 
 const nodeProcess = globalThis.process as (NodeJS.Process & { type?: string }) | undefined;
