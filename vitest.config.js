@@ -14,7 +14,7 @@ const folders = {
 };
 // Vitest would rewrite the import() calls in these for its own page, which breaks them in a worker.
 const FETCHED_BY_URL =
-  /^\/(dist\/(runtime|onnxruntime-|litert-engine)|node_modules\/(onnxruntime-web|@litertjs)\/)/;
+  /^\/(dist\/(runtime|onnxruntime-|litert-engine|yaml)|node_modules\/(onnxruntime-web|@litertjs)\/)/;
 
 function serveFiles(headers) {
   const serveTestFiles = serveFolders(folders);

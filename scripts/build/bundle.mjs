@@ -1,11 +1,14 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { root } from "../toolchain/shell.mjs";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const pinned = (name) =>
-  JSON.stringify({ name, version: manifest.dependencies[name] ?? manifest.peerDependencies[name] });
+  JSON.stringify({ name, version: manifest.dependencies[name] ?? manifest.devDependencies[name] });
+const litertWasmSizes = ["litert_wasm_internal.wasm", "litert_wasm_compat_internal.wasm"].map(
+  (file) => statSync(join(root, "node_modules/@litertjs/core/wasm", file)).size,
+);
 
 /** The other entry points import the main one, so that an app has one copy of its classes and its state. */
 const sharedEntries = {
@@ -49,7 +52,11 @@ export async function bundle(glueFile) {
     format: "esm",
     // The oldest that docs/bundlers.md names.
     target: ["chrome100", "firefox114", "safari16.4", "node20.16"],
-    define: { ONNXRUNTIME: pinned("onnxruntime-web"), LITERT: pinned("@litertjs/core") },
+    define: {
+      ONNXRUNTIME: pinned("onnxruntime-web"),
+      LITERT: pinned("@litertjs/core"),
+      LITERT_WASM_SIZES: JSON.stringify(litertWasmSizes),
+    },
     plugins: [sharedEntries, glue(glueFile)],
     logLevel: "warning",
   };
@@ -71,6 +78,7 @@ export async function bundle(glueFile) {
         "litert-engine": "litert-engine.ts",
         "onnxruntime-wasm": "runtime/engines/onnxruntime-wasm.ts",
         "onnxruntime-webgpu": "runtime/engines/onnxruntime-webgpu.ts",
+        yaml: "loading/yaml.ts",
       },
     }).then(writeWithImportHints),
     build({

@@ -1,10 +1,12 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, test } from "vitest";
 import { root, toolchain } from "../../scripts/toolchain/shell.mjs";
 import { samplePicture } from "../support/env.js";
+import { COLOUR_SIDECAR, colourMeans } from "../support/tflite.js";
 import { ENGINES, expectSample } from "./support/pages.js";
-import { exec, installInEmptyFolder, prepareProject, scratch } from "./support/workspace.js";
+import { exec, installInEmptyFolder, prepareProject, scratch, tarball } from "./support/workspace.js";
 
 beforeAll(prepareProject);
 
@@ -37,6 +39,19 @@ test.for([[[]], [["--module", "preserve", "--moduleResolution", "bundler"]]])(
     ).toBe("");
   },
 );
+
+test("an app with another version of LiteRT.js installs, runs ONNX, and is told what TFLite needs", async () => {
+  const cwd = scratch("other-litert");
+  await installInEmptyFolder(cwd, ["--omit=optional", "--save-exact", "@litertjs/core@2.5.2", tarball]);
+  expectSample(JSON.parse(await exec(process.execPath, ["node.js", "builtin"], { cwd })));
+
+  writeFileSync(join(cwd, "model.tflite"), colourMeans());
+  const script = `import { load } from "saccade-vision";
+    await load("model.tflite", { sidecar: ${JSON.stringify(COLOUR_SIDECAR)} }).catch((error) => console.log(error.code, error.message));`;
+  expect(await exec(process.execPath, ["--input-type=module", "--eval", script], { cwd })).toMatch(
+    /^litert-missing .*npm install @litertjs\/core@[\d.]+.*No other version works/,
+  );
+});
 
 test("installed from a git URL, the last commit builds itself and detects", {
   timeout: 1_200_000,

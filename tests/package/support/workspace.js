@@ -67,7 +67,9 @@ export async function prepareProject() {
   );
   await once(join(project, "installed.stamp"), inputs, async () => {
     await exec("npm", ["pack", "--ignore-scripts", "--pack-destination", workspace], { cwd: root });
-    const peers = Object.entries(manifest.peerDependencies).map((entry) => entry.join("@"));
+    const peers = Object.keys(manifest.peerDependencies).map(
+      (name) => `${name}@${manifest.devDependencies[name]}`,
+    );
     await installInEmptyFolder(project, [tarball, ...peers]);
   });
   cpSync(join(apps, "project"), project, { recursive: true });

@@ -67,9 +67,12 @@ export async function createWasmLib<Library>(
   const wasm = await fetchWasm(wasmUrl).catch((error) => {
     throw litertMissing(` If it is installed: ${messageOf(error)}`);
   });
-  const [glue, binary] = await Promise.all([factory ?? loadGlue(locate(glueFile)), bytesOf(wasm)]);
-  factory = glue;
-  const module = await instantiate(glue, binary).catch((error) => {
+  const binary = await bytesOf(wasm);
+  // Our copy of LiteRT.js's API fits only the wasm of its own release. No version is written in that, but sizes differ.
+  if (!LITERT_WASM_SIZES.includes(binary.byteLength))
+    throw litertMissing(` No other version works, and ${wasmUrl} is of another.`);
+  factory ??= await loadGlue(locate(glueFile));
+  const module = await instantiate(factory, binary).catch((error) => {
     throw lacksMemory(error) ? fatalError(error) : assetError(wasmUrl, `cannot start (${messageOf(error)})`);
   });
   return new Library(module);
