@@ -86,7 +86,7 @@ export interface PredictOptions extends AlphaOptions {
 
 /** Where the package runs and finds its own files. */
 export interface HostOptions {
-  /** In a browser, work in a worker. The default is true. */
+  /** Work off the calling thread. The default is true. */
   worker?: boolean;
   /** A folder that holds the package's wasm and script files, instead of where the bundler put them. */
   assetsUrl?: string | URL;

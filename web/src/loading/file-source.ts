@@ -1,4 +1,5 @@
 // From a URL, a path or bytes to a Blob, which goes to a worker without a copy and cannot change.
+import { messageOf } from "../errors.js";
 import { classOf, inNode, nodeModule } from "../platform.js";
 import type { FetchOptions, FileSource } from "../types.js";
 import { download, readResponse } from "./download.js";
@@ -65,5 +66,10 @@ export async function readFile(
   const blob = type === "Blob" || type === "File" ? (source as Blob) : fromBytes(source as ArrayBuffer);
   const name = (source as File).name ?? anonymous;
   checkSize(kind, name, blob.size);
-  return { blob, name };
+  if (!inNode || blob !== source) return { blob, name };
+  // Node cannot share a Blob that is backed by a file with a worker, and nothing tells such a one apart.
+  const bytes = await blob.arrayBuffer().catch((error) => {
+    throw fileError(kind, "unreadable", name, `It cannot be read (${messageOf(error)}). Open it again.`);
+  });
+  return { blob: new Blob([bytes]), name };
 }
