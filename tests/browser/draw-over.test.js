@@ -84,6 +84,26 @@ describe.runIf(placement.worker)("a canvas over an element", () => {
     expect(extentOf(pixelsOf(canvas))).toEqual([237, 87, 333, 183]);
   });
 
+  test("draws and clears all over a wide picture that follows a portrait one", async () => {
+    const { frame, over: wide, canvas } = await stage({ style: "width: 200px; height: 100px" });
+    const portrait = Object.assign(document.createElement("canvas"), { width: 50, height: 100 });
+    portrait.style.cssText = "width: 200px; height: 100px; object-fit: contain";
+    frame.append(portrait);
+    draw(canvas, resultOf({ box }), { over: portrait });
+    draw(canvas, resultOf({ box: [10, 20, 190, 80] }), { over: wide, label: false });
+    expect(extentOf(pixelsOf(canvas))).toEqual([9, 19, 191, 81]);
+    draw(canvas, resultOf(), { over: wide });
+    expect(extentOf(pixelsOf(canvas))).toBeUndefined();
+  });
+
+  test("leaves no clip or transform behind when it resizes the canvas", async () => {
+    vi.stubGlobal("devicePixelRatio", 2);
+    const { over, canvas } = await stage({ style: "object-fit: contain" });
+    draw(canvas, resultOf(), { over });
+    canvas.getContext("2d").fillRect(1, 2, 300, 350);
+    expect(extentOf(pixelsOf(canvas))).toEqual([1, 2, 301, 352]);
+  });
+
   test("keeps its text readable when CSS flips it with the picture", async () => {
     async function labelOn(frameStyle, found) {
       const { frame, over, canvas } = await stage({

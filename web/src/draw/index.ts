@@ -18,15 +18,10 @@ export type { DrawingCanvas, DrawOptions } from "./types.js";
 // On a canvas whose sides average more than this, lines and text grow with it.
 const PLAIN_SIDE = 640;
 
-function fillCanvas(
-  context: CanvasRenderingContext2D,
-  { width, height }: DrawingCanvas,
-  mirror = false,
-): View {
+function fillCanvas({ width, height }: DrawingCanvas, mirror = false): View {
   const zoom = Math.max(1, (width + height) / 2 / PLAIN_SIDE);
   const picture = { x: 0, y: 0, width: width / zoom, height: height / zoom };
-  context.scale(zoom, zoom);
-  return { picture, visible: picture, mirror };
+  return { transform: [zoom, 0, 0, zoom, 0, 0], picture, visible: picture, mirror };
 }
 
 function paint(painter: Painter, result: Result, options: DrawOptions): void {
@@ -48,10 +43,13 @@ export function draw(canvas: DrawingCanvas, result: Result, options: DrawOptions
     throw new TypeError("draw() needs a canvas of its own: this one has a context other than 2d.");
   const { over, mirror } = options;
   const [height, width] = result.origShape;
+  // Resizing a canvas forgets its saved states, so this comes before `save`.
+  const view = over ? layOver(context.canvas, over, mirror) : fillCanvas(canvas, mirror);
   context.save();
   try {
     context.resetTransform();
-    const view = over ? layOver(context, over, mirror) : fillCanvas(context, canvas, mirror);
+    if (over) context.clearRect(0, 0, canvas.width, canvas.height);
+    context.transform(...view.transform);
     if (view.visible.width > 0 && view.visible.height > 0)
       paint(new Painter(context, view, { width, height }), result, options);
   } finally {

@@ -85,9 +85,8 @@ function cover(canvas: HTMLCanvasElement, over: Over, size: Size): void {
   canvas.style.top = `${(to.y - from.y) / zoom}px`;
 }
 
-/** Clears the canvas, and sets its context to the CSS pixels of `over`, as they are seen. */
-export function layOver(context: CanvasRenderingContext2D, over: Over, mirror = isFlipped(over)): View {
-  const { canvas } = context;
+/** Fits the canvas to `over`. The view is in the CSS pixels of `over`, as they are seen. */
+export function layOver(canvas: HTMLCanvasElement, over: Over, mirror = isFlipped(over)): View {
   const style = getComputedStyle(over);
   const { size, content } = measure(style);
   const [width, height] = [
@@ -96,11 +95,14 @@ export function layOver(context: CanvasRenderingContext2D, over: Over, mirror = 
   ];
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   cover(canvas, over, size);
-  context.clearRect(0, 0, width, height);
-  if (isFlipped(canvas)) context.transform(-1, 0, 0, 1, width, 0);
-  context.scale(width / size.width, height / size.height);
 
+  const [across, left] = isFlipped(canvas) ? [-width, width] : [width, 0];
   const seen = (rect: Rect) => (mirror ? { ...rect, x: size.width - rect.x - rect.width } : rect);
   const picture = placePicture(naturalSize(over), content, style);
-  return { picture: seen(picture), visible: seen(intersect(picture, content)), mirror };
+  return {
+    transform: [across / size.width, 0, 0, height / size.height, left, 0],
+    picture: seen(picture),
+    visible: seen(intersect(picture, content)),
+    mirror,
+  };
 }

@@ -27,6 +27,8 @@ export interface Rect {
 
 /** Where things go, in the units that the context has been set to. */
 export interface View {
+  /** From those units to the canvas's pixels. */
+  transform: [a: number, b: number, c: number, d: number, e: number, f: number];
   /** The whole picture. */
   picture: Rect;
   /** The part of it that shows. */
