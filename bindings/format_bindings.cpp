@@ -39,6 +39,7 @@ EMSCRIPTEN_BINDINGS(formats) {
       .constructor(+[](const val& image, const val& canvas, int upscale) { return std::make_unique<RestoreTiles>(toSize(image), toSize(canvas), upscale); })
       .function("areas", +[](const RestoreTiles& tiles) { return array(tiles.areas(), fromRect); })
       .function("add", &RestoreTiles::add)
+      .function("takeAlphaOf", +[](RestoreTiles& tiles, const Image& image) { tiles.takeAlphaOf(image.view()); })
       .function("finish", &RestoreTiles::finish);
 }
 // clang-format on

@@ -14,6 +14,12 @@ Box toBox(const val& box) {
   return {box["x1"].as<float>(), box["y1"].as<float>(), box["x2"].as<float>(), box["y2"].as<float>()};
 }
 
+void assign(Image& image, const val& size, int channels, const val& data) {
+  image.assign(toSize(size), channels, [&](size_t offset, std::span<uint8_t> part) {
+    view(part).call<void>("set", data.call<val>("subarray", offset, offset + part.size()));
+  });
+}
+
 val opaquePixels(const Image& image, const val& box) {
   const ImageView whole = image.view();
   const ImageView area = box.isUndefined() ? whole : whole.crop(cropArea(toBox(box), whole.size));
@@ -39,9 +45,14 @@ EMSCRIPTEN_BINDINGS(image) {
   class_<Image>("Image")
       .constructor<>()
       .function("reset", +[](Image& image, const val& size, int channels) { return view(image.reset(toSize(size), channels)); })
+      .function("assign", &assign)
       .function("decode", +[](Image& image, const Scratch& file) { image.decode(file); })
-      .function("isOpaque", &Image::isOpaque)
       .function("swapRedAndBlue", &Image::swapRedAndBlue)
+      .function("ignoreAlpha", &Image::ignoreAlpha)
+      .function("isOpaque", &Image::isOpaque)
+      .function("mayBePremultiplied", &Image::mayBePremultiplied)
+      .function("blendOntoWhite", &Image::blendOntoWhite)
+      .function("bleedColours", &Image::bleedColours)
       .function("size", +[](const Image& image) { return fromSize(image.view().size); })
       .function("opaquePixels", &opaquePixels);
   emscripten::function("imageFormat", +[](const Scratch& file) { return val(readImageHeader(file).format); });

@@ -9,6 +9,15 @@
 #include "image/simd.h"
 
 namespace saccade {
+namespace {
+
+// Packs `count` pixels that lie `step` bytes apart.
+template <int Channels>
+void gather(const uint8_t* in, ptrdiff_t step, int count, uint8_t* out) {
+  for (int x = 0; x < count; ++x) std::memcpy(out + x * Channels, in + x * step, Channels);
+}
+
+}  // namespace
 
 Size checkedImageSize(int64_t width, int64_t height) {
   if (width <= 0 || height <= 0) {
@@ -38,15 +47,8 @@ std::span<uint8_t> Image::reset(Size size, int channels) {
     capacity_ = bytes;
   }
   view_ = {buffer_.get(), size, channels, stride};
+  hasAlpha_ = channels == 4;
   return {buffer_.get(), bytes};
-}
-
-bool Image::isOpaque() const {
-  uint32_t common = ~0U;
-  const uint8_t* pixels = view_.pixels;
-  for (size_t i = 0, count = view_.stride / 4 * view_.size.height; i < count; ++i)
-    common &= lanes::load<uint32_t>(pixels + 4 * i);
-  return common >> 24 == 0xff;
 }
 
 void Image::swapRedAndBlue() {
@@ -59,6 +61,7 @@ void Image::swapRedAndBlue() {
 
 void Image::turnUpright(int orientation) {
   if (orientation == 1) return;
+  const int channels = isOpaque() ? 3 : 4;
   const Image stored = std::exchange(*this, {});
   const ImageView from = stored.view();
   const bool transposed = orientation >= 5;
@@ -75,15 +78,15 @@ void Image::turnUpright(int orientation) {
     std::swap(size.width, size.height);
   }
 
-  uint8_t* pixels = reset(size, 3).data();
+  uint8_t* pixels = reset(size, channels).data();
   // In strips, so that a transposition finds the source's lines in the cache.
   constexpr int kStrip = 64;
   for (int left = 0; left < size.width; left += kStrip) {
     const int count = std::min(kStrip, size.width - left);
     for (int y = 0; y < size.height; ++y) {
       const uint8_t* in = origin + y * down + left * across;
-      uint8_t* out = pixels + y * view_.stride + left * 3;
-      for (int x = 0; x < count; ++x) std::memcpy(out + x * 3, in + x * across, 3);
+      uint8_t* out = pixels + y * view_.stride + left * channels;
+      (channels == 3 ? gather<3> : gather<4>)(in, across, count, out);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "base/tensor.h"
@@ -24,7 +25,7 @@ struct Rect {
   bool operator==(const Rect&) const = default;
 };
 
-// 8-bit RGB or RGBA pixels that someone else owns. Alpha is never read.
+// 8-bit RGB or RGBA pixels that someone else owns. Resizing and preprocessing read only the colours.
 struct ImageView {
   const uint8_t* pixels = nullptr;
   Size size;
@@ -42,26 +43,46 @@ struct ImageView {
 class Image {
  public:
   // Makes room, uninitialised, and returns it. Throws an ImageLoad error for an empty size or one past the
-  // limit.
+  // limit. A fourth channel is alpha, by which the colours have not been multiplied.
   std::span<uint8_t> reset(Size size, int channels);
 
-  // Decodes a file by its content, upright, with OpenCV's colours. Throws an ImageLoad error that names the
-  // format and the cause; its code is "image-format-unsupported" where another decoder might succeed.
+  // Takes raw pixels, of which `copy(offset, part)` gives each part in turn. A fourth channel that is 0
+  // throughout is the padding of RGBX, and no alpha.
+  void assign(Size size, int channels, const std::function<void(size_t, std::span<uint8_t>)>& copy);
+
+  // Decodes a file by its content, upright, with OpenCV's colours and any alpha. Throws an ImageLoad error
+  // that names the format and the cause; its code is "image-format-unsupported" where another decoder might
+  // succeed.
   void decode(Bytes file);
 
   // Applies an EXIF orientation, for pixels that another decoder gave as they are stored.
   void turnUpright(int orientation);
 
-  // These two are for pictures of four channels.
-  [[nodiscard]] bool isOpaque() const;
+  // For a picture of four channels.
   void swapRedAndBlue();
+
+  // Makes the picture count as opaque, whatever its fourth channel holds.
+  void ignoreAlpha() { hasAlpha_ = false; }
+  // An opaque picture is searched only once.
+  bool isOpaque();
+  // Whether the colours could have been multiplied by alpha: some pixel is not opaque, and no colour is above
+  // its alpha.
+  bool mayBePremultiplied();
+  // Makes the picture opaque, with the pixels of Pillow's alpha_composite.
+  void blendOntoWhite();
+  // Gives each fully transparent pixel the colour of the nearest one that shows, so that a filter smears no
+  // hidden colour into the edges.
+  void bleedColours();
 
   [[nodiscard]] ImageView view() const { return view_; }
 
  private:
+  [[nodiscard]] std::span<uint8_t> bytes() { return {buffer_.get(), view_.stride * view_.size.height}; }
+
   std::unique_ptr<uint8_t[]> buffer_;
   size_t capacity_ = 0;
   ImageView view_;
+  bool hasAlpha_ = false;
 };
 
 // What a file's header says, without decoding it.

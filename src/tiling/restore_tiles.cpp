@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "image/resampler.h"
 
 namespace saccade {
 namespace {
@@ -95,6 +96,24 @@ void RestoreTiles::add(const Prediction& tile) {
         to[c] = static_cast<uint8_t>(std::nearbyint(old + share * (static_cast<float>(from[c]) - old)));
       }
     }
+  }
+}
+
+void RestoreTiles::takeAlphaOf(ImageView image) {
+  // The resampler takes only colours, so alpha goes through it as a grey picture.
+  Image grey;
+  uint8_t* level = grey.reset(image.size, 3).data();
+  for (int y = 0; y < image.size.height; ++y) {
+    const uint8_t* row = image.row(y);
+    for (int x = 0; x < image.size.width; ++x, level += 3) std::memset(level, row[4 * x + 3], 3);
+  }
+  const Size size = whole_.mapSize;
+  Resampler resampler;
+  resampler.start(grey.view(), size, {0, 0, size.width, size.height}, {Kernel::Bicubic});
+  uint8_t* pixel = whole_.rgba.data();
+  for (int y = 0; y < size.height; ++y) {
+    const uint8_t* row = resampler.row(y);
+    for (int x = 0; x < size.width; ++x, pixel += 4) pixel[3] = row[4 * x];
   }
 }
 

@@ -20,6 +20,10 @@ class RestoreTiles {
   // Takes the restored tiles, in the order of areas().
   void add(const Prediction& tile);
 
+  // After the last tile: gives the whole picture the alpha of these RGBA pixels, enlarged by Pillow's bicubic
+  // filter.
+  void takeAlphaOf(ImageView image);
+
   // Hands over the whole picture.
   void finish(Prediction& into);
 

@@ -1,7 +1,9 @@
 import { Detector, ImageLoadError, loadImage } from "saccade-vision";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { pixelsOf } from "../support/drawing.js";
 import { defaultModel, placement, readBytes, samplePicture } from "../support/env.js";
 import { expectSampleObjects, findings, rejection } from "../support/sample.js";
+import { asInk, largestDifference, onWhite, pngOf, SWATCH, withoutAlpha } from "../support/transparency.js";
 
 const detector = await Detector.create(defaultModel, placement);
 afterAll(() => detector.dispose());
@@ -119,14 +121,74 @@ test.for([
   expect(data.findIndex((byte, index) => byte !== pixels.data[index])).toBe(-1);
 });
 
-test("transparent pixels of a bitmap keep their colours, and those of a canvas are not darkened", async () => {
-  const pixels = new ImageData(new Uint8ClampedArray([255, 0, 255, 128, 10, 20, 30, 0]), 2);
-  const bitmap = await createImageBitmap(pixels, { premultiplyAlpha: "none" });
-  expect([...(await loadImage(bitmap, placement)).data]).toEqual([255, 0, 255, 255, 10, 20, 30, 255]);
-  const canvas = new OffscreenCanvas(2, 1);
-  canvas.getContext("2d").putImageData(pixels, 0, 0);
-  for (const source of [canvas, await createImageBitmap(canvas)])
-    expect([...(await loadImage(source, placement)).data]).toEqual([255, 0, 255, 255, 0, 0, 0, 255]);
+describe("a transparent picture", async () => {
+  const pixels = new ImageData(SWATCH.data, SWATCH.width);
+  const file = await pngOf(SWATCH);
+  const straightBitmap = () => createImageBitmap(pixels, { premultiplyAlpha: "none" });
+  function filled(canvas) {
+    Object.assign(canvas, { width: 256, height: 256 }).getContext("2d").putImageData(pixels, 0, 0);
+    return canvas;
+  }
+  const canvas = () => filled(document.createElement("canvas"));
+  function frameOf(source, init) {
+    const frame = new VideoFrame(source, { timestamp: 0, ...init });
+    onTestFinished(() => frame.close());
+    return frame;
+  }
+  const frameOfBytes = (format) => frameOf(SWATCH.data, { format, codedWidth: 256, codedHeight: 256 });
+
+  test.for([
+    ["ImageData", () => pixels],
+    ["an img", () => imageOf(URL.createObjectURL(file))],
+    ["a bitmap", straightBitmap],
+    ["a bitmap's VideoFrame", async () => frameOf(await straightBitmap())],
+    ["a VideoFrame of bytes", () => frameOfBytes("RGBA")],
+  ])("is on white as %s, which keeps its hidden colours", async ([, make]) => {
+    const source = await make();
+    expect(largestDifference((await loadImage(source, placement)).data, onWhite(SWATCH))).toBe(0);
+    const { data } = await loadImage(source, { ...placement, alpha: "ignore" });
+    expect(largestDifference(data, withoutAlpha(SWATCH))).toBe(0);
+  });
+
+  // Firefox rounds up as it multiplies.
+  const rounding = navigator.userAgent.includes("Firefox") ? 1 : 0;
+
+  test.for([
+    ["a canvas", canvas],
+    ["an OffscreenCanvas", () => filled(new OffscreenCanvas(1, 1))],
+    ["a canvas's bitmap", () => createImageBitmap(canvas())],
+    ["a canvas's VideoFrame", () => frameOf(canvas())],
+    ["a file's bitmap", () => createImageBitmap(file)],
+  ])("is on white as %s, whose colours are multiplied by alpha", async ([, make]) => {
+    const { data } = await loadImage(await make(), placement);
+    expect(largestDifference(data, onWhite(SWATCH))).toBeLessThanOrEqual(rounding);
+  });
+
+  test("is on white also where there is no VideoFrame", async () => {
+    vi.stubGlobal("VideoFrame", undefined);
+    onTestFinished(() => vi.unstubAllGlobals());
+    for (const source of [canvas(), await straightBitmap()]) {
+      const { data } = await loadImage(source, placement);
+      expect(largestDifference(data, onWhite(SWATCH))).toBeLessThanOrEqual(rounding);
+    }
+  });
+
+  test("is opaque as a VideoFrame of RGBX, and white as an empty canvas", async () => {
+    const { data } = await loadImage(frameOfBytes("RGBX"), placement);
+    expect(largestDifference(data, withoutAlpha(SWATCH))).toBe(0);
+    const empty = new OffscreenCanvas(1, 1);
+    empty.getContext("2d");
+    expect([...(await loadImage(empty, placement)).data]).toEqual([255, 255, 255, 255]);
+  });
+
+  test("of black ink gives the same boxes as a canvas, a file and an img", async () => {
+    const ink = canvasOf();
+    ink.getContext("2d").putImageData(new ImageData(asInk(pixelsOf(ink)).data, ink.width), 0, 0);
+    const png = await new Promise((resolve) => ink.toBlob(resolve));
+    const [first, ...others] = await detector.predict([ink, png, imageOf(URL.createObjectURL(png))]);
+    expectSampleObjects(first.detections);
+    for (const other of others) expect(findings(other)).toEqual(findings(first));
+  });
 });
 
 test("a canvas and its bitmaps give the canvas's own pixels, also where there is no VideoFrame", async () => {
@@ -142,19 +204,6 @@ test("a canvas and its bitmaps give the canvas's own pixels, also where there is
     }
   }
 });
-
-// Firefox takes a frame's colours for premultiplied ones when it makes a bitmap of it.
-test.skipIf(navigator.userAgent.includes("Firefox"))(
-  "transparent pixels of a bitmap's VideoFrame keep their colours",
-  async () => {
-    const pixels = new ImageData(new Uint8ClampedArray([200, 100, 50, 128, 10, 20, 30, 0]), 2);
-    const frame = new VideoFrame(await createImageBitmap(pixels, { premultiplyAlpha: "none" }), {
-      timestamp: 0,
-    });
-    onTestFinished(() => frame.close());
-    expect([...(await loadImage(frame, placement)).data]).toEqual([200, 100, 50, 255, 10, 20, 30, 255]);
-  },
-);
 
 test("a lazy img that is out of sight is loaded", async () => {
   const image = Object.assign(new Image(), { loading: "lazy", src: `${samplePicture}?lazy` });

@@ -18,6 +18,7 @@ void run(Bytes bytes) {
   if (int64_t{header.size.width} * header.size.height > kMostPixels) return;
   Image image;
   image.decode(bytes);
+  image.blendOntoWhite();
   const ImageView view = image.view();
   check(view.size == header.size, "the picture has the size that its header declares");
   const volatile uint8_t last = view.row(view.size.height - 1)[view.size.width * view.channels - 1];

@@ -1,4 +1,4 @@
-"""Records what OpenCV decodes from the sample files, and from files of the kinds that they lack."""
+"""Records what OpenCV decodes from the sample files and from the kinds that they lack, plain and on white."""
 
 import json
 import os
@@ -8,9 +8,10 @@ from itertools import product
 from pathlib import Path
 
 import cv2
+import numpy as np
 from noise import digest, noise
 from odd_files import odd_files
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 ORIENTATION = 0x112
 
@@ -58,18 +59,53 @@ def write_files(folder: Path) -> None:
     translucent.save(folder / "alpha.png")
     translucent.save(folder / "alpha-lossy.webp", exact=True)
     translucent.save(folder / "alpha-lossless.webp", lossless=True, exact=True)
-    translucent.save(folder / "alpha.avif", quality=100, subsampling="4:4:4")
+    # Chromium reads the levels in between as if they were of video's limited range.
+    stencil = translucent.copy()
+    stencil.putalpha(translucent.getchannel("A").point(lambda level: 255 * (level > 127)))
+    stencil.save(folder / "alpha.avif", quality=100, subsampling="4:4:4")
+    translucent.convert("LA").save(folder / "alpha-grey.png")
+    indexed.save(folder / "alpha-palette.png", transparency=bytes(range(0, 256, 17)))
+    picture.save(folder / "alpha-colour-key.png", transparency=picture.getpixel((3, 4)))
+    translucent.save(folder / "alpha-turned.png", exif=exif(6))
+    translucent.save(folder / "alpha-turned.webp", exif=exif(6), lossless=True, exact=True)
     picture.save(folder / "plain.tiff")
     more = {"save_all": True, "append_images": [picture.rotate(180)]}
     picture.save(folder / "animated.png", **more)
     picture.save(folder / "animated-with-cover.png", default_image=True, **more)
     translucent.save(folder / "animated-alpha.png", **more)
     translucent.save(folder / "animated-alpha.webp", lossless=True, **more)
+    translucent.save(folder / "animated-alpha-lossy.webp", **more)
     for orientation in range(1, 9):
         picture.save(folder / f"turned-{orientation}.png", exif=exif(orientation))
         picture.save(folder / f"turned-{orientation}.webp", exif=exif(orientation), lossless=True)
     for name, content in odd_files(exif(6)):
         (folder / name).write_bytes(content)
+
+
+def alpha_of(path: Path) -> Image.Image | None:
+    stored = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    # Pillow cannot read every BMP, and compares a 16-bit PNG's transparent colour in 8 bits.
+    if path.suffix in (".bmp", ".jpg") or stored.dtype == np.uint16:
+        if stored.shape[2:] != (4,):
+            return None
+        return Image.fromarray((stored[..., 3] >> 8 * (stored.itemsize - 1)).astype(np.uint8))
+    picture = Image.open(path)
+    frame = picture.tile[0].extents if path.suffix == ".gif" else None
+    alpha = ImageOps.exif_transpose(picture).convert("RGBA").getchannel("A")
+    if frame is None:
+        return alpha
+    # Around a GIF's frame nothing is painted.
+    canvas = Image.new("L", alpha.size)
+    canvas.paste(alpha.crop(frame), frame)
+    return canvas
+
+
+def on_white(rgba: np.ndarray, alpha: Image.Image | None) -> np.ndarray:
+    if alpha is None:
+        return rgba
+    picture = Image.fromarray(rgba.copy())
+    picture.putalpha(alpha)
+    return np.array(Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture))
 
 
 def describe(path: Path, root: Path, folder: Path) -> dict:
@@ -78,9 +114,12 @@ def describe(path: Path, root: Path, folder: Path) -> dict:
     if pixels is None:
         return {"name": name}
     rgba = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGBA)
+    by_alpha = {"ignore": rgba, "white": on_white(rgba, alpha_of(path))}
     if path.suffix == ".avif":
-        (folder / f"{path.name}.rgba").write_bytes(rgba.tobytes())
-    return {"name": name, "width": rgba.shape[1], "height": rgba.shape[0], "digest": digest(rgba)}
+        for alpha, expected in by_alpha.items():
+            (folder / f"{path.name}.{alpha}.rgba").write_bytes(expected.tobytes())
+    digests = {alpha: digest(expected) for alpha, expected in by_alpha.items()}
+    return {"name": name, "width": rgba.shape[1], "height": rgba.shape[0], "digests": digests}
 
 
 def main(folder: Path) -> None:

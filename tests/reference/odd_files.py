@@ -53,6 +53,7 @@ def bmps() -> Files:
     for header in (56, 108, 124):
         yield f"masks-{header}.bmp", bmp(32, header, masks=(0xFF000000, 0xFF0000, 0xFF00, 0xFF))
     yield "masks-10-bit.bmp", bmp(32, 124, masks=(0x3FF00000, 0xFFC00, 0x3FF, 0xC0000000))
+    yield "alpha-masks.bmp", bmp(32, 124, masks=(0xFF0000, 0xFF00, 0xFF, 0xFF000000))
     # A run, literal pixels, a step to the right and a run make a row. The last rows are left out.
     for bits, literal in ((8, b"\0\5\1\2\3\4\5\0"), (4, b"\0\5\x12\x34\x50\0")):
         rows = (

@@ -1,6 +1,7 @@
 import { loadImage } from "saccade-vision";
 import { expect, test } from "vitest";
 import { dataFile, inBrowser, readBytes, readJson, referenceFile } from "../support/env.js";
+import { largestDifference } from "../support/transparency.js";
 import { digest } from "./noise.js";
 
 const { made, shared } = await readJson(referenceFile("pixels/cases.json"));
@@ -17,35 +18,40 @@ const OPTIONAL = {
   ...(inBrowser ? {} : { "files/alpha.avif": "AVIF" }),
 };
 
-async function expectPixels(image, { name, width, height, digest: expected }) {
-  expect([image.width, image.height]).toEqual([width, height]);
-  if (!name.endsWith(".avif")) return expect(await digest(image.data)).toBe(expected);
-  const pixels = await readBytes(referenceFile(`pixels/${name.split("/").pop()}.rgba`));
-  const worst = pixels.reduce((most, byte, index) => Math.max(most, Math.abs(byte - image.data[index])), 0);
-  expect(worst).toBeLessThanOrEqual(2);
+async function expectPixels(source, { name, width, height, digests }, alphas = ["ignore", "white"]) {
+  for (const alpha of alphas) {
+    const image = await loadImage(source, { alpha });
+    expect([image.width, image.height]).toEqual([width, height]);
+    if (name.endsWith(".avif")) {
+      const pixels = await readBytes(referenceFile(`pixels/${name.split("/").pop()}.${alpha}.rgba`));
+      expect(largestDifference(image.data, pixels), alpha).toBeLessThanOrEqual(2);
+    } else expect(await digest(image.data), alpha).toBe(digests[alpha]);
+  }
 }
 
-test.for(cases)("$name decodes to OpenCV's pixels, or is refused", async (item) => {
-  const image = await loadImage(item.file).catch((error) => error);
-  if (item.name in OPTIONAL && (!inBrowser || image instanceof Error)) {
-    expect(image).toMatchObject({ name: "ImageLoadError", code: "image-format-unsupported" });
-    expect(image.message).toContain(OPTIONAL[item.name]);
-  } else if (item.name.startsWith("files/bad-")) {
-    expect(item.digest).toBeUndefined();
-    expect(image.code).toMatch(/^image-(corrupt|truncated)$/);
-  } else {
-    if (image instanceof Error) throw image;
-    await expectPixels(image, item);
-  }
-});
+test.for(cases)(
+  "$name decodes to OpenCV's pixels and their blend onto white, or is refused",
+  async (item) => {
+    const image = await loadImage(item.file).catch((error) => error);
+    if (item.name in OPTIONAL && (!inBrowser || image instanceof Error)) {
+      expect(image).toMatchObject({ name: "ImageLoadError", code: "image-format-unsupported" });
+      expect(image.message).toContain(OPTIONAL[item.name]);
+    } else if (item.name.startsWith("files/bad-")) {
+      expect(item.digests).toBeUndefined();
+      expect(image.code).toMatch(/^image-(corrupt|truncated)$/);
+    } else await expectPixels(item.file, item);
+  },
+);
 
 const shown = cases.filter(({ name }) =>
-  /^files\/(alpha(-lossless|-lossy)?\.|profile\.|turned-6\.png)/.test(name),
+  /^files\/(alpha(?!-turned\.webp)|RGBA\.|profile\.|turned-6\.png)/.test(name),
 );
 
 test.runIf(inBrowser).for(shown)("an img of $name, and a bitmap, give the same pixels", async (item) => {
   const image = Object.assign(new Image(), { src: item.file });
-  await expectPixels(await loadImage(image), item);
+  // Only a canvas turns an img, and it loses the colours of transparent pixels.
+  const alphas = item.name.endsWith("alpha-turned.png") ? ["white"] : undefined;
+  await expectPixels(image, item, alphas);
   const bitmap = await createImageBitmap(image, { premultiplyAlpha: "none", colorSpaceConversion: "none" });
-  await expectPixels(await loadImage(bitmap), item);
+  await expectPixels(bitmap, item, alphas);
 });

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 #include "image/codec/failure.h"
 #include "image/codec/formats.h"
@@ -15,6 +16,7 @@ namespace {
 enum Compression : uint8_t { kPlain, kRuns8, kRuns4, kMasks };
 
 constexpr uint64_t kFileHeaderBytes = 14;
+constexpr int kAlpha = 3;
 
 // Up to 256 colours. An index past those that the file gives is black.
 class Palette {
@@ -49,6 +51,8 @@ struct Bmp {
     bits = static_cast<int>(file.little(os2 ? 24 : 28, 2));
     compression = os2 ? 0 : file.little(30, 4);
     data = file.from(file.little(10, 4));
+    // As in browsers and Pillow, the fourth byte of a pixel is padding unless the header has a mask for it.
+    channels = compression == kMasks && headerBytes >= 56 && mask(kAlpha) != 0 ? 4 : 3;
   }
 
   [[nodiscard]] bool isSupported() const {
@@ -61,11 +65,12 @@ struct Bmp {
       default: return false;
     }
   }
+  [[nodiscard]] uint32_t mask(int channel) const { return file.little(54 + 4 * channel, 4); }
   [[nodiscard]] bool hasRuns() const { return compression == kRuns8 || compression == kRuns4; }
   [[nodiscard]] uint64_t rowBits() const { return static_cast<uint64_t>(bits) * size.width; }
   [[nodiscard]] uint64_t rowOffset(int stored) const { return (rowBits() + 31) / 32 * 4 * stored; }
   [[nodiscard]] size_t pixelOffset(int x, int stored) const {
-    return (static_cast<size_t>(topDown ? stored : size.height - 1 - stored) * size.width + x) * 3;
+    return (static_cast<size_t>(topDown ? stored : size.height - 1 - stored) * size.width + x) * channels;
   }
   [[nodiscard]] Palette palette() const {
     const int step = os2 ? 3 : 4;
@@ -80,19 +85,22 @@ struct Bmp {
   bool topDown = false;
   int bits = 0;
   uint32_t compression = 0;
+  int channels = 3;
   FileBytes data = file;
 };
 
-// One colour of a pixel of 16 or 32 bits. OpenCV shifts the first kind up to a byte, and scales the second.
+// One channel of a pixel of 16 or 32 bits. OpenCV shifts a colour of the first kind up to a byte, and scales
+// one of the second.
 class Channel {
  public:
   Channel(const Bmp& bmp, int index) {
     const uint32_t usual = bmp.bits == 16 ? 0x7c00 >> 5 * index : 0xff0000 >> 8 * index;
-    mask_ = bmp.compression == kMasks ? bmp.file.little(54 + 4 * index, 4) : usual;
+    mask_ = bmp.compression == kMasks ? bmp.mask(index) : usual;
     if (mask_ == 0) failDamaged("BMP", "a colour has no bits");
     shift_ = std::countr_zero(mask_);
     const auto largest = static_cast<float>(mask_ >> shift_);
     scale_ = bmp.bits == 16 ? 256 / (largest + 1) : 255 / largest;
+    if (index == kAlpha) scale_ = 255.5F / largest;  // so that the largest value is sure to be opaque
   }
 
   [[nodiscard]] uint8_t of(uint32_t pixel) const {
@@ -106,10 +114,11 @@ class Channel {
 };
 
 void readRows(const Bmp& bmp, uint8_t* pixels, auto paint) {
+  const int step = bmp.channels;
   for (int y = 0; y < bmp.size.height; ++y) {
     const uint8_t* row = bmp.data.bytes().data() + bmp.rowOffset(y);
     uint8_t* rgb = pixels + bmp.pixelOffset(0, y);
-    for (int x = 0, width = bmp.size.width; x < width; ++x) paint(rgb + 3 * x, row, x);
+    for (int x = 0, width = bmp.size.width; x < width; ++x, rgb += step) paint(rgb, row, x);
   }
 }
 
@@ -163,7 +172,7 @@ ImageHeader readBmpHeader(FileBytes file) {
 
 void decodeBmp(FileBytes file, Image& out) {
   const Bmp bmp(file);
-  const std::span<uint8_t> pixels = out.reset(bmp.size, 3);
+  const std::span<uint8_t> pixels = out.reset(bmp.size, bmp.channels);
   if (bmp.hasRuns()) {
     readRuns(bmp, pixels);
   } else if (bmp.bits <= 8) {
@@ -176,12 +185,15 @@ void decodeBmp(FileBytes file, Image& out) {
       for (int c = 0; c < 3; ++c) rgb[c] = row[3 * x + 2 - c];
     });
   } else {
-    const std::array<Channel, 3> channels{{{bmp, 0}, {bmp, 1}, {bmp, 2}}};
-    readRows(bmp, pixels.data(), [channels, bytes = bmp.bits / 8](uint8_t* rgb, const uint8_t* row, int x) {
-      uint32_t pixel = 0;
-      for (int i = 0; i < bytes; ++i) pixel |= uint32_t{row[bytes * x + i]} << 8 * i;
-      for (int c = 0; c < 3; ++c) rgb[c] = channels[c].of(pixel);
-    });
+    const std::array<Channel, 3> colours{{{bmp, 0}, {bmp, 1}, {bmp, 2}}};
+    const auto alpha = bmp.channels == 4 ? std::optional(Channel(bmp, kAlpha)) : std::nullopt;
+    readRows(bmp, pixels.data(),
+             [colours, alpha, bytes = bmp.bits / 8](uint8_t* rgb, const uint8_t* row, int x) {
+               uint32_t pixel = 0;
+               for (int i = 0; i < bytes; ++i) pixel |= uint32_t{row[bytes * x + i]} << 8 * i;
+               for (int c = 0; c < 3; ++c) rgb[c] = colours[c].of(pixel);
+               if (alpha) rgb[kAlpha] = alpha->of(pixel);
+             });
   }
 }
 

@@ -1,9 +1,9 @@
-// Only the first frame is decoded, over the file's background colour, as in OpenCV.
-#include <cstring>
+// Only the first frame is decoded. Its transparent pixels have the file's background colour, as in OpenCV.
 #include <memory>
 #include <vector>
 
 #include "image/codec/formats.h"
+#include "image/simd.h"
 
 #define STBI_ONLY_GIF
 #include "image/codec/stb.h"
@@ -44,10 +44,10 @@ void decodeGif(FileBytes file, Image& out) {
                             4),
       stbi_image_free);
   checkStb(rgba != nullptr, "GIF");
-  const std::span<uint8_t> rgb = out.reset(size, 3);
-  for (size_t i = 0; i < rgb.size() / 3; ++i) {
-    const uint8_t* pixel = rgba.get() + 4 * i;
-    std::memcpy(&rgb[3 * i], pixel[3] == 0 ? static_cast<const void*>(&background) : pixel, 3);
+  const std::span<uint8_t> pixels = out.reset(size, 4);
+  for (size_t at = 0; at < pixels.size(); at += 4) {
+    const auto pixel = lanes::load<uint32_t>(rgba.get() + at);
+    lanes::store(&pixels[at], pixel >> 24 == 0 ? background : pixel);
   }
 }
 

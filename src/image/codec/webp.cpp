@@ -27,6 +27,7 @@ struct CodedPicture {
   std::string_view tag;
   Bytes bytes;
   Size size;
+  Bytes alpha;  // of a lossy picture; a lossless one has it in its own coding
 };
 
 CodedPicture findPicture(FileBytes chunks) {
@@ -36,7 +37,8 @@ CodedPicture findPicture(FileBytes chunks) {
   }
   const FileBytes lossy = findChunk(chunks, "VP8 ");
   if (lossy.size() == 0) failDamaged("WebP", "it holds no picture");
-  return {"VP8 ", lossy.bytes(), checkedImageSize(lossy.little(6, 2) & 0x3fff, lossy.little(8, 2) & 0x3fff)};
+  return {"VP8 ", lossy.bytes(), checkedImageSize(lossy.little(6, 2) & 0x3fff, lossy.little(8, 2) & 0x3fff),
+          findChunk(chunks, "ALPH").bytes()};
 }
 
 void append(std::vector<uint8_t>& out, Bytes bytes) { out.insert(out.end(), bytes.begin(), bytes.end()); }
@@ -71,16 +73,23 @@ std::vector<uint8_t> bareWebp(Bytes file) {
   if (picture.size != (animated ? sizeAt(frame, 6) : canvas)) failDamaged("WebP", "its sizes disagree");
 
   std::vector<uint8_t> bare;
-  const auto appendPicture = [&] { appendChunk(bare, picture.tag, [&] { append(bare, picture.bytes); }); };
+  const auto appendPicture = [&] {
+    if (!picture.alpha.empty()) appendChunk(bare, "ALPH", [&] { append(bare, picture.alpha); });
+    appendChunk(bare, picture.tag, [&] { append(bare, picture.bytes); });
+  };
   appendChunk(bare, "RIFF", [&] {
     append(bare, {{'W', 'E', 'B', 'P'}});
-    if (picture.size == canvas) return appendPicture();
     // Only an animation can put a frame on a larger canvas.
-    appendChunk(bare, "VP8X", [&] {
-      constexpr uint8_t kAnimatedWithAlpha = 0x12;
-      append(bare, {{kAnimatedWithAlpha, 0, 0, 0}});
-      append(bare, findChunk(chunks, "VP8X").slice(4, 6).bytes());
-    });
+    const bool isInset = picture.size != canvas;
+    if (isInset || !picture.alpha.empty()) {
+      appendChunk(bare, "VP8X", [&] {
+        constexpr uint8_t kWithAlpha = 0x10;
+        constexpr uint8_t kAnimatedWithAlpha = 0x12;
+        append(bare, {{isInset ? kAnimatedWithAlpha : kWithAlpha, 0, 0, 0}});
+        append(bare, findChunk(chunks, "VP8X").slice(4, 6).bytes());
+      });
+    }
+    if (!isInset) return appendPicture();
     appendChunk(bare, "ANIM", [&] { bare.resize(bare.size() + 6); });
     appendChunk(bare, "ANMF", [&] {
       append(bare, frame.slice(0, kFrameHeaderBytes).bytes());

@@ -6,10 +6,9 @@
 
 namespace saccade {
 
-// The core has no WebP decoder. The ones that it borrows disagree on colour profiles and on EXIF, and may
-// multiply colours by alpha. So they are given this: the first frame as a file of its own, with no metadata.
-// A lossless frame keeps its alpha, which is woven into its coding. Throws an ImageLoad error if there is no
-// frame of the size that the header declares.
+// The core has no WebP decoder. The ones that it borrows disagree on colour profiles and on EXIF. So they are
+// given this: the first frame as a file of its own, with no metadata. Throws an ImageLoad error if there is
+// no frame of the size that the header declares.
 std::vector<uint8_t> bareWebp(Bytes file);
 
 }  // namespace saccade

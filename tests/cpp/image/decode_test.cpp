@@ -190,7 +190,7 @@ TEST(Decode, NamesWhatItCannotRead) {
   }
 }
 
-TEST(Decode, ABareWebpHoldsOnlyTheFirstFramesColours) {
+TEST(Decode, ABareWebpHoldsOnlyTheFirstFramesColoursAndAlpha) {
   const auto chunk = [](const std::string& tag, const std::string& payload) {
     return tag + static_cast<char>(payload.size()) + "\0\0\0"s + payload + std::string(payload.size() % 2, 0);
   };
@@ -202,7 +202,8 @@ TEST(Decode, ABareWebpHoldsOnlyTheFirstFramesColours) {
   const std::string canvas = chunk("VP8X", "\x12\0\0\0\7\0\0\5\0\0"s);
   const std::string picture = chunk("VP8 ", "header\x08\0\x06\0+"s);
   const std::string layers = chunk("ALPH", "abc") + picture;
-  const std::string expected = chunk("RIFF", "WEBP" + picture);
+  const std::string expected = chunk("RIFF", "WEBP" + chunk("VP8X", "\x10\0\0\0\7\0\0\5\0\0"s) + layers);
+  EXPECT_EQ(bare(canvas + picture + chunk("EXIF", "II")), chunk("RIFF", "WEBP" + picture));
   EXPECT_EQ(bare(canvas + layers + chunk("EXIF", "II")), expected);
   EXPECT_EQ(bare(canvas + chunk("ANMF", "\0\0\0\0\0\0\7\0\0\5\0\0\0\0\0\0"s + layers)), expected);
   EXPECT_THROW(bare(canvas + chunk("ANMF", "\0\0\0\0\0\0\6\0\0\5\0\0\0\0\0\0"s + layers)), Error);

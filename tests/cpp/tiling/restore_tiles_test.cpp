@@ -7,6 +7,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "image/plain_resize.h"
 
 namespace saccade {
 namespace {
@@ -91,6 +92,23 @@ TEST(RestoreTiles, TilesThatDisagreeFadeIntoEachOther) {
   }
   EXPECT_GE(steepest, 2);
   EXPECT_LE(steepest, 3);
+}
+
+TEST(RestoreTiles, AlphaIsEnlargedAsPillowDoes) {
+  std::mt19937 random(2);
+  for (int upscale = 1; upscale <= 4; ++upscale) {
+    plain::Rgb alpha{{13, 7}};
+    Image image;
+    const std::span<uint8_t> rgba = image.reset(alpha.size, 4);
+    for (size_t i = 0; i < rgba.size() / 4; ++i) rgba[4 * i + 3] = alpha.bytes[3 * i] = random();
+    RestoreTiles tiles(alpha.size, {16, 16}, upscale);
+    tiles.takeAlphaOf(image.view());
+    Prediction whole;
+    tiles.finish(whole);
+    const plain::Rgb expected = plain::antialiased(alpha, whole.mapSize, {Kernel::Bicubic});
+    for (size_t i = 0; i < whole.rgba.size() / 4; ++i)
+      ASSERT_EQ(whole.rgba[4 * i + 3], expected.bytes[3 * i]);
+  }
 }
 
 TEST(RestoreTiles, RefusesAnOutputPastTheLimitAndATileOfAnotherSize) {

@@ -80,7 +80,14 @@ export interface Scratch extends Handle {
 
 export interface CoreImage extends Handle {
   reset(size: Size, channels: number): MemoryView;
+  assign(size: Size, channels: number, data: Uint8Array): void;
   decode(file: Scratch): void;
+  swapRedAndBlue(): void;
+  ignoreAlpha(): void;
+  isOpaque(): boolean;
+  mayBePremultiplied(): boolean;
+  blendOntoWhite(): void;
+  bleedColours(): void;
   size(): Size;
   opaquePixels(box: Corners | undefined): Size & { data: Uint8Array<ArrayBuffer> };
 }

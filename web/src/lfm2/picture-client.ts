@@ -2,8 +2,11 @@ import { ImageLoadError, VisionError } from "../errors.js";
 import { Host } from "../host/host.js";
 import { discardAll, sendImages, toPayload } from "../loading/image-source.js";
 import { SpareBuffer } from "../loading/spare-buffer.js";
-import type { HostOptions, ImageSource, RgbaPixels } from "../types.js";
+import type { AlphaOptions, HostOptions, ImageSource, RgbaPixels } from "../types.js";
 import type { Lfm2VlInputs, Lfm2VlSettings } from "./types.js";
+
+// Transformers drops the alpha of a file that it loads.
+const DEFAULT_ALPHA = "ignore";
 
 /** Sends pictures to service.ts. The first one starts the worker, so an app that only counts tokens has none. */
 export class PictureClient {
@@ -18,10 +21,16 @@ export class PictureClient {
     this.options = options;
   }
 
-  async inputs(sources: ImageSource[], signal: AbortSignal | undefined): Promise<Lfm2VlInputs> {
+  async inputs(
+    sources: ImageSource[],
+    signal: AbortSignal | undefined,
+    alpha: AlphaOptions["alpha"] = DEFAULT_ALPHA,
+  ): Promise<Lfm2VlInputs> {
     if (sources.length === 0)
       throw new ImageLoadError("image-invalid", "`process` needs at least one image.");
-    const copies = sources.map((source) => toPayload(source, { signal, allocate: this.spare.allocate }));
+    const copies = sources.map((source) =>
+      toPayload(source, { signal, alpha, allocate: this.spare.allocate }),
+    );
     const images = await Promise.all(copies).catch((error) => {
       discardAll(copies);
       throw error;
@@ -34,8 +43,12 @@ export class PictureClient {
     return inputs;
   }
 
-  async views(source: ImageSource, signal: AbortSignal | undefined): Promise<RgbaPixels[]> {
-    const job = { settings: this.settings, payload: await toPayload(source, { signal }) };
+  async views(
+    source: ImageSource,
+    signal: AbortSignal | undefined,
+    alpha: AlphaOptions["alpha"] = DEFAULT_ALPHA,
+  ): Promise<RgbaPixels[]> {
+    const job = { settings: this.settings, payload: await toPayload(source, { signal, alpha }) };
     return sendImages([job.payload], (transfer) => this.open().call("lfm2Views", job, { transfer, signal }));
   }
 

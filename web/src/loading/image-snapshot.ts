@@ -1,7 +1,7 @@
 // From an element, a canvas, a bitmap or a frame to a copy of what it holds now.
 import { ImageLoadError, messageOf } from "../errors.js";
 import { classOf } from "../platform.js";
-import type { ImagePayload } from "../runtime/images.js";
+import type { ImageContent } from "../runtime/images.js";
 import { checkImageSize, taintedError } from "./image-errors.js";
 
 /** How each kind of source names its own width and height. */
@@ -21,14 +21,23 @@ export function isDrawable(source: unknown): source is ImageBitmapSource {
 const NO_PROFILE = { colorSpaceConversion: "none" } as const;
 export const AS_STORED = { colorSpaceConversion: "none", premultiplyAlpha: "none" } as const;
 
-/** The frame that a video shows now. */
-export function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitmap> {
-  return createImageBitmap(video, NO_PROFILE);
-}
+type TurnedFrame = VideoFrame & { rotation?: number; flip?: boolean };
 
 /** Whether a frame of a bitmap says if the bitmap still has to be turned, as that of a photo may. */
 export function framesShowOrientation(): boolean {
   return typeof VideoFrame === "function" && "rotation" in VideoFrame.prototype;
+}
+
+/** Whether a frame's bytes are the picture as it is shown, four to a pixel. */
+export function holdsUprightRgb(frame: TurnedFrame): boolean {
+  const { format, rotation, flip, visibleRect, displayWidth, displayHeight } = frame;
+  const isUnscaled = visibleRect?.width === displayWidth && visibleRect.height === displayHeight;
+  return isUnscaled && !rotation && !flip && /^(RGB|BGR)[AX]$/.test(format ?? "");
+}
+
+/** The frame that a video shows now. */
+export function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitmap> {
+  return createImageBitmap(video, NO_PROFILE);
 }
 
 /** A frame shares a bitmap's pixels, where a second bitmap that keeps them as they are would be a copy. */
@@ -41,17 +50,35 @@ function frameOf(bitmap: ImageBitmap): VideoFrame | undefined {
 }
 
 /** Any option costs this thread a pass over the pixels, so a source gets only those that it needs. */
-function optionsFor(source: ImageBitmapSource): ImageBitmapOptions {
+async function bitmapOf(source: ImageBitmapSource, options?: ImageBitmapOptions): Promise<ImageContent> {
+  return {
+    kind: "bitmap",
+    bitmap: await createImageBitmap(source, options),
+    straight: options === AS_STORED,
+  };
+}
+
+async function contentOfFrame(frame: TurnedFrame): Promise<ImageContent> {
+  if (holdsUprightRgb(frame)) return { kind: "frame", frame: frame.clone() };
+  return bitmapOf(frame, frame.format?.includes("A") ? AS_STORED : NO_PROFILE);
+}
+
+async function copyOf(source: ImageBitmapSource): Promise<ImageContent> {
   switch (classOf(source)) {
     case "HTMLImageElement":
-    case "ImageBitmap":
-      return AS_STORED;
+      return bitmapOf(source, AS_STORED);
+    case "ImageBitmap": {
+      const frame = frameOf(source as ImageBitmap);
+      if (frame) return { kind: "frame", frame };
+      // Firefox leaves the bitmap of a canvas multiplied by alpha, whatever the options say.
+      return { kind: "bitmap", bitmap: await createImageBitmap(source, AS_STORED), straight: false };
+    }
     case "VideoFrame":
-      return (source as VideoFrame).format?.includes("A") ? AS_STORED : NO_PROFILE;
+      return contentOfFrame(source as VideoFrame);
     case "HTMLVideoElement":
-      return NO_PROFILE;
+      return { kind: "bitmap", bitmap: await copyVideoFrame(source as HTMLVideoElement), straight: false };
     default:
-      return {};
+      return bitmapOf(source);
   }
 }
 
@@ -95,7 +122,7 @@ async function uploadedFile(image: HTMLImageElement): Promise<Blob | undefined> 
   );
 }
 
-export async function snapshot(source: ImageBitmapSource): Promise<ImagePayload> {
+export async function snapshot(source: ImageBitmapSource): Promise<ImageContent> {
   const kind = classOf(source) as keyof typeof SIDES;
   if (kind === "HTMLVideoElement" && (source as HTMLVideoElement).readyState < 2) {
     throw new ImageLoadError(
@@ -109,16 +136,7 @@ export async function snapshot(source: ImageBitmapSource): Promise<ImagePayload>
     const [width, height] = SIDES[kind];
     checkImageSize(Reflect.get(source, width), Reflect.get(source, height));
     const file = image && isLargeUpload(image) && (await uploadedFile(image));
-    if (file) return { kind: "encoded", file, name: "The img" };
-    const frame = kind === "ImageBitmap" && frameOf(source as ImageBitmap);
-    if (frame) return { kind: "frame", frame };
-
-    const options = optionsFor(source);
-    return {
-      kind: "bitmap",
-      bitmap: await createImageBitmap(source, options),
-      straight: options === AS_STORED,
-    };
+    return file ? { kind: "encoded", file, name: "The img" } : await copyOf(source);
   } catch (cause) {
     if (cause instanceof ImageLoadError) throw cause;
     if ((cause as Error).name === "SecurityError") throw taintedError();

@@ -1,7 +1,7 @@
 // From any image source to something that can be sent to the runtime.
 import { ImageLoadError } from "../errors.js";
 import { classOf } from "../platform.js";
-import type { ImagePayload } from "../runtime/images.js";
+import type { ImageContent, ImagePayload } from "../runtime/images.js";
 import type { AlphaOptions, FileSource, ImageSource, Pixels } from "../types.js";
 import { isFileSource, readFile } from "./file-source.js";
 import { checkImageSize, taintedError } from "./image-errors.js";
@@ -10,7 +10,7 @@ import { isDrawable, snapshot } from "./image-snapshot.js";
 /** Gives a buffer of this many bytes, perhaps one that an earlier call has finished with. */
 export type Allocate = (length: number) => Uint8Array<ArrayBuffer>;
 
-function copyPixels({ data, width, height }: Pixels, allocate: Allocate): ImagePayload {
+function copyPixels({ data, width, height }: Pixels, allocate: Allocate): ImageContent {
   const channels = data.length / (width * height);
   const hasSize = [width, height].every((side) => Number.isInteger(side) && side > 0);
   if (!/^Uint8(Clamped)?Array$/.test(classOf(data)) || !hasSize || (channels !== 3 && channels !== 4)) {
@@ -31,11 +31,10 @@ export interface PayloadOptions extends AlphaOptions {
   allocate?: Allocate;
 }
 
-/** Takes its copy of the caller's pixels or bytes before it first waits. */
-export async function toPayload(
+async function contentOf(
   source: ImageSource,
-  { signal, allocate = (length) => new Uint8Array(length) }: PayloadOptions = {},
-): Promise<ImagePayload> {
+  { signal, allocate = (length) => new Uint8Array(length) }: PayloadOptions,
+): Promise<ImageContent> {
   if (isDrawable(source)) return snapshot(source);
   if (isFileSource(source)) {
     const { blob, name } = await readFile(source as FileSource, "image", { signal, cache: false });
@@ -47,6 +46,11 @@ export async function toPayload(
     `A value of type ${classOf(source)} is no image. Pass a URL, encoded bytes, { data, width, height }, or an img, ` +
       "canvas or video.",
   );
+}
+
+/** Takes its copy of the caller's pixels or bytes before it first waits. */
+export async function toPayload(source: ImageSource, options: PayloadOptions = {}): Promise<ImagePayload> {
+  return { alpha: options.alpha, ...(await contentOf(source, options)) };
 }
 
 function transferablesOf(payload: ImagePayload): Transferable[] {

@@ -1,18 +1,11 @@
 // From what the browser has decoded to pixels in the core.
 import type { CoreImage } from "../core/types.js";
 import { taintedError } from "../loading/image-errors.js";
-import { AS_STORED, framesShowOrientation } from "../loading/image-snapshot.js";
-
-declare module "../core/types.js" {
-  interface CoreImage {
-    isOpaque(): boolean;
-    swapRedAndBlue(): void;
-  }
-}
+import { AS_STORED, framesShowOrientation, holdsUprightRgb } from "../loading/image-snapshot.js";
 
 export interface Bitmap {
   bitmap: ImageBitmap;
-  /** Whether it was made with `premultiplyAlpha: "none"`, so that it has the colours of transparent pixels. */
+  /** Whether its colours are known not to be multiplied by alpha. */
   straight: boolean;
 }
 
@@ -54,15 +47,14 @@ async function copyThroughFrame(
   straight: boolean,
   image: CoreImage,
 ): Promise<boolean> {
-  let frame: (VideoFrame & { rotation?: number; flip?: boolean }) | undefined;
+  let frame: VideoFrame | undefined;
   try {
     frame = new VideoFrame(source, { timestamp: 0 });
-    const { format, rotation, flip, visibleRect, displayWidth: width, displayHeight: height } = frame;
-    const isUpright = !rotation && !flip && visibleRect?.width === width && visibleRect.height === height;
-    if (!isUpright || !format || !/^(RGB|BGR)[AX]$/.test(format)) return false;
-    await frame.copyTo(image.reset({ width, height }, 4));
-    if (format.startsWith("BGR")) image.swapRedAndBlue();
-    return straight || format.endsWith("X") || image.isOpaque();
+    if (!holdsUprightRgb(frame)) return false;
+    await frame.copyTo(image.reset({ width: frame.displayWidth, height: frame.displayHeight }, 4));
+    if (frame.format?.startsWith("BGR")) image.swapRedAndBlue();
+    if (frame.format?.endsWith("X")) image.ignoreAlpha();
+    return straight || !image.mayBePremultiplied();
   } catch (error) {
     if (error instanceof WebAssembly.Exception) throw error;
     return false; // there is no VideoFrame, or none of such a bitmap
@@ -78,7 +70,8 @@ export async function copyBitmap({ bitmap, straight }: Bitmap, image: CoreImage)
     if (trustsFrames && (await copyThroughFrame(bitmap, straight, image))) return;
     copyThroughCanvas(bitmap, image);
     // Photos are turned but opaque, and for other pictures a frame is the only way to their colours.
-    if (!trustsFrames && straight && !image.isOpaque()) await copyThroughFrame(bitmap, straight, image);
+    if (trustsFrames || image.isOpaque()) return;
+    if (!(await copyThroughFrame(bitmap, straight, image))) copyThroughCanvas(bitmap, image);
   } catch (error) {
     canvas = undefined; // a tainted canvas stays tainted
     throw (error as Error).name === "SecurityError" ? taintedError() : error;
@@ -87,7 +80,7 @@ export async function copyBitmap({ bitmap, straight }: Bitmap, image: CoreImage)
   }
 }
 
-/** The same for the frame of a caller's bitmap, which does not say whether it is straight. */
+/** The same for a frame. Where its pixels do not show whether it is straight, the browser converts it. */
 export async function copyFrame(frame: VideoFrame, image: CoreImage): Promise<void> {
   try {
     if (!(await copyThroughFrame(frame, false, image))) await copyBitmap(await decodeInBrowser(frame), image);

@@ -3,15 +3,17 @@ import { borrow, type Core } from "../core/instantiate.js";
 import type { CoreImage } from "../core/types.js";
 import { ImageLoadError, lacksMemory, messageOf, naming } from "../errors.js";
 import { inNode } from "../platform.js";
-import type { Size } from "../types.js";
+import type { AlphaOptions, Size } from "../types.js";
 import { type Bitmap, copyBitmap, copyFrame, decodeInBrowser } from "./bitmap.js";
 import { decodeWebp } from "./webp.js";
 
-export type ImagePayload =
+export type ImageContent =
   | { kind: "encoded"; file: Blob; name: string }
   | { kind: "pixels"; data: Uint8Array<ArrayBuffer>; size: Size; channels: number }
   | { kind: "frame"; frame: VideoFrame }
   | ({ kind: "bitmap" } & Bitmap);
+
+export type ImagePayload = ImageContent & AlphaOptions;
 
 /** A File cannot be read once it has been changed or moved on the disk. */
 function failUnreadable(cause: unknown): never {
@@ -39,11 +41,23 @@ function decodeFile(core: Core, file: Blob, image: CoreImage): Promise<void> {
   });
 }
 
-export async function readImage(core: Core, payload: ImagePayload, image: CoreImage): Promise<void> {
-  if (payload.kind === "pixels") return image.reset(payload.size, payload.channels).set(payload.data);
-  if (payload.kind === "frame") return copyFrame(payload.frame, image);
-  if (payload.kind === "bitmap") return copyBitmap(payload, image);
-  await decodeFile(core, payload.file, image).catch((thrown) => {
-    throw naming(payload.name, core.explain(thrown));
+async function readContent(core: Core, content: ImageContent, image: CoreImage): Promise<void> {
+  if (content.kind === "frame") return copyFrame(content.frame, image);
+  if (content.kind === "bitmap") return copyBitmap(content, image);
+  if (content.kind === "pixels") return image.assign(content.size, content.channels, content.data);
+  await decodeFile(core, content.file, image).catch((thrown) => {
+    throw naming(content.name, core.explain(thrown));
   });
+}
+
+/** Leaves a transparent picture so, unless the payload says to ignore its alpha. */
+export async function readImageWithAlpha(core: Core, payload: ImagePayload, image: CoreImage): Promise<void> {
+  await readContent(core, payload, image);
+  if (payload.alpha === "ignore") image.ignoreAlpha();
+}
+
+/** Gives the opaque picture that a model sees. */
+export async function readImage(core: Core, payload: ImagePayload, image: CoreImage): Promise<void> {
+  await readImageWithAlpha(core, payload, image);
+  image.blendOntoWhite();
 }

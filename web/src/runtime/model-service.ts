@@ -4,7 +4,7 @@ import type { Columns } from "../results/columns.js";
 import type { Profile, Session, Size, Speed } from "../types.js";
 import { classifyCrops } from "./classify-crops.js";
 import type { Call, Context } from "./context.js";
-import { type ImagePayload, readImage } from "./images.js";
+import { type ImagePayload, readImage, readImageWithAlpha } from "./images.js";
 import type { Needs } from "./model-files.js";
 import { type ModelJob, ModelRunner, type Slot } from "./model-runner.js";
 import { restoreInTiles } from "./restore-tiles.js";
@@ -33,10 +33,12 @@ export function modelService(context: Context) {
   const runners: Partial<Record<Stage, ModelRunner>> = {};
   const slots: Slot[] = [];
   const main = () => runners.main as ModelRunner;
+  const restores = () => main().spec.task === "restore";
 
   async function fillSlot(payload: ImagePayload, index: number, name?: string): Promise<Slot> {
     slots[index] ??= { image: new core.Image(), into: new core.Prediction() };
-    await readImage(core, payload, slots[index].image).catch((thrown) => {
+    const read = restores() ? readImageWithAlpha : readImage;
+    await read(core, payload, slots[index].image).catch((thrown) => {
       const error = core.explain(thrown);
       throw name && error.name === "ImageLoadError" ? naming(name, error) : error;
     });
@@ -50,11 +52,10 @@ export function modelService(context: Context) {
     call: Call,
   ): Promise<void> {
     const runner = main();
-    const restores = runner.spec.task === "restore";
-    if (!tiles && !restores) await runner.infer(filled, options, speed);
+    if (!tiles && !restores()) await runner.infer(filled, options, speed);
     for (const slot of filled) {
       const picture = { core, call, runner, options, speed, ...slot };
-      if (restores) await restoreInTiles(picture);
+      if (restores()) await restoreInTiles(picture);
       else if (tiles) await predictSliced(picture, tiles);
       if (runners.classifier) await classifyCrops(picture, runners.classifier);
     }

@@ -6,6 +6,7 @@ declare module "../core/types.js" {
   interface RestoreTiles extends Handle {
     areas(): Rect[];
     add(tile: Prediction): void;
+    takeAlphaOf(image: CoreImage): void;
     finish(into: Prediction): void;
   }
   interface CoreModule {
@@ -13,11 +14,12 @@ declare module "../core/types.js" {
   }
 }
 
-/** Leaves in `picture.into` the restored picture, whatever its size. */
+/** Leaves in `picture.into` the restored picture, whatever its size. The model sees only the colours. */
 export function restoreInTiles({ core, call, runner, image, into, options, speed }: Picture): Promise<void> {
   return borrow(
     new core.RestoreTiles(image.size(), runner.spec.inputSize, runner.spec.upscale),
     async (tiles) => {
+      image.bleedColours();
       for (const area of tiles.areas()) {
         await call.checkpoint();
         await runner.infer([{ image, area, into }], options, speed);
@@ -25,6 +27,7 @@ export function restoreInTiles({ core, call, runner, image, into, options, speed
         tiles.add(into);
         speed.postprocess += performance.now() - started;
       }
+      if (!image.isOpaque()) tiles.takeAlphaOf(image);
       tiles.finish(into);
     },
   );
