@@ -1,6 +1,7 @@
-import { Detector } from "saccade-vision";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
-import { defaultModel, placement, readBytes, samplePicture } from "../support/env.js";
+import { Detector, loadImage } from "saccade-vision";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { dataFile, defaultModel, hasData, placement, readBytes, samplePicture } from "../support/env.js";
+import { turnedVideo } from "../support/turned-video.js";
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const soon = { timeout: 30_000 };
@@ -155,6 +156,57 @@ test("a video file is followed to its end, and a broken one rejects", async () =
   const broken = videoOf({ src: URL.createObjectURL(new Blob(["no video"])) });
   await expect(watch(broken).done).rejects.toMatchObject({ code: "video-unplayable" });
   await expect(watch(new MediaStream()).done).rejects.toMatchObject({ code: "video-unplayable" });
+});
+
+describe("a video that is stored sideways", () => {
+  async function playing(src) {
+    const video = videoOf({ src, loop: true });
+    await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
+    return video;
+  }
+
+  /** Its size, and the initial of each quarter's colour. */
+  async function seen(source) {
+    const { data, width, height } = await loadImage(source, placement);
+    const colorAt = (x, y) => {
+      const at = (y * height * width + x * width) * 4;
+      return "KBGCRMYW"[data.subarray(at, at + 3).reduce((bits, level) => 2 * bits + (level >> 7), 0)];
+    };
+    const rows = [0.25, 0.75].map((y) => colorAt(0.25, y) + colorAt(0.75, y));
+    return `${width}x${height} ${rows.join("/")}`;
+  }
+
+  test.for([
+    [0, "48x32 RG/BW"],
+    [90, "32x48 BR/WG"],
+    [180, "48x32 WB/GR"],
+    [270, "32x48 GW/RB"],
+  ])(
+    "by %i degrees is upright as an element, in a stream, and as a VideoFrame",
+    async ([degrees, upright]) => {
+      const video = await playing(URL.createObjectURL(turnedVideo(degrees)));
+      expect(await seen(video)).toBe(upright);
+
+      const results = detector.stream(video, { keepFrame: true })[Symbol.asyncIterator]();
+      const { value: result } = await results.next();
+      expect(result.origShape).toEqual([video.videoHeight, video.videoWidth]);
+      expect(await seen(result.frame)).toBe(upright);
+      await results.return();
+
+      // Firefox drops the rotation as it makes a VideoFrame.
+      const frame = new VideoFrame(video);
+      if ("rotation" in frame) expect(await seen(frame)).toBe(upright);
+      frame.close();
+    },
+  );
+
+  test.skipIf(!hasData)("gives the objects of the upright photo", async () => {
+    const yolo = await Detector.create(dataFile("models/yolo11n.onnx"), placement);
+    const [result] = await yolo.predict(await playing(dataFile("video/stored_sideways.mp4")));
+    await yolo.dispose();
+    const names = result.detections.map(({ className }) => className);
+    expect(names.toSorted()).toEqual(["bus", "person", "person", "person", "person"]);
+  });
 });
 
 test("the VideoFrames of an iterable give their time, and are closed", async () => {

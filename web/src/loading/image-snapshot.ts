@@ -35,9 +35,20 @@ export function holdsUprightRgb(frame: TurnedFrame): boolean {
   return isUnscaled && !rotation && !flip && /^(RGB|BGR)[AX]$/.test(format ?? "");
 }
 
+/**
+ * Every browser draws a video upright that is stored sideways. `createImageBitmap` is faster, but in Firefox it
+ * leaves such a video as it is stored, and in Chromium it squeezes such a `VideoFrame` into the stored size.
+ */
+function drawUpright(source: CanvasImageSource, width: number, height: number): ImageBitmap {
+  const canvas = new OffscreenCanvas(width, height);
+  canvas.getContext("2d")?.drawImage(source, 0, 0, width, height);
+  return canvas.transferToImageBitmap();
+}
+
 /** The frame that a video shows now. */
-export function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitmap> {
-  return createImageBitmap(video, NO_PROFILE);
+export async function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitmap> {
+  if (framesShowOrientation()) return createImageBitmap(video, NO_PROFILE);
+  return drawUpright(video, video.videoWidth, video.videoHeight);
 }
 
 /** A frame shares a bitmap's pixels, where a second bitmap that keeps them as they are would be a copy. */
@@ -60,7 +71,12 @@ async function bitmapOf(source: ImageBitmapSource, options?: ImageBitmapOptions)
 
 async function contentOfFrame(frame: TurnedFrame): Promise<ImageContent> {
   if (holdsUprightRgb(frame)) return { kind: "frame", frame: frame.clone() };
-  return bitmapOf(frame, frame.format?.includes("A") ? AS_STORED : NO_PROFILE);
+  if (!frame.rotation) return bitmapOf(frame, frame.format?.includes("A") ? AS_STORED : NO_PROFILE);
+  return {
+    kind: "bitmap",
+    bitmap: drawUpright(frame, frame.displayWidth, frame.displayHeight),
+    straight: false,
+  };
 }
 
 async function copyOf(source: ImageBitmapSource): Promise<ImageContent> {

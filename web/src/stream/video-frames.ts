@@ -1,4 +1,5 @@
 import { ImageLoadError, messageOf, VisionError } from "../errors.js";
+import { taintedError } from "../loading/image-errors.js";
 import { copyVideoFrame } from "../loading/image-snapshot.js";
 import type { Frame, Frames } from "./frames.js";
 
@@ -75,6 +76,7 @@ export class VideoFrames implements Frames {
       this.failedCopies = 0;
       return { image, timestamp, close: () => image.close() };
     } catch (error) {
+      if ((error as Error).name === "SecurityError") throw taintedError();
       // Chromium reports a frame as loaded a moment before it can be copied. Its frame callback follows.
       if (++this.failedCopies > MAX_FAILED_COPIES)
         throw unplayable(`its frames cannot be read (${messageOf(error)})`);
