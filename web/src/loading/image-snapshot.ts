@@ -2,6 +2,7 @@
 import { ImageLoadError, messageOf } from "../errors.js";
 import { classOf } from "../platform.js";
 import type { ImageContent } from "../runtime/images.js";
+import type { Size } from "../types.js";
 import { checkImageSize, taintedError } from "./image-errors.js";
 
 /** How each kind of source names its own width and height. */
@@ -16,6 +17,11 @@ const SIDES = {
 
 export function isDrawable(source: unknown): source is ImageBitmapSource {
   return Object.hasOwn(SIDES, classOf(source));
+}
+
+export function sizeOfDrawable(source: ImageBitmapSource): Size {
+  const [width, height] = SIDES[classOf(source) as keyof typeof SIDES];
+  return { width: Reflect.get(source, width), height: Reflect.get(source, height) };
 }
 
 const NO_PROFILE = { colorSpaceConversion: "none" } as const;
@@ -139,7 +145,7 @@ async function uploadedFile(image: HTMLImageElement): Promise<Blob | undefined> 
 }
 
 export async function snapshot(source: ImageBitmapSource): Promise<ImageContent> {
-  const kind = classOf(source) as keyof typeof SIDES;
+  const kind = classOf(source);
   if (kind === "HTMLVideoElement" && (source as HTMLVideoElement).readyState < 2) {
     throw new ImageLoadError(
       "image-not-ready",
@@ -149,8 +155,8 @@ export async function snapshot(source: ImageBitmapSource): Promise<ImageContent>
   const image = kind === "HTMLImageElement" ? (source as HTMLImageElement) : undefined;
   try {
     if (image?.complete === false) await loaded(image);
-    const [width, height] = SIDES[kind];
-    checkImageSize(Reflect.get(source, width), Reflect.get(source, height));
+    const { width, height } = sizeOfDrawable(source);
+    checkImageSize(width, height);
     const file = image && isLargeUpload(image) && (await uploadedFile(image));
     return file ? { kind: "encoded", file, name: "The img" } : await copyOf(source);
   } catch (cause) {
