@@ -28,12 +28,16 @@ export interface CoreHeader extends Omit<ModelHeader, "metadata" | "names"> {
   metadata: [key: string, value: string][];
 }
 
+/** Class names from the caller: "coco", or a list or a map as JSON or Python writes it. `name` is for messages. */
+export type GivenLabels = "coco" | { name: string; text: string };
+
 export interface SpecOptions {
   wanted?: TaskName;
   task?: TaskName;
   family?: string;
-  labels?: LabelEntries | "coco";
-  classifierLabels?: LabelEntries | "coco";
+  labels?: GivenLabels;
+  classifierLabels?: GivenLabels;
+  missingSidecar?: string;
   inputSize?: Size;
   kptShape?: number[];
   resize?: string;
