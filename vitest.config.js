@@ -28,11 +28,11 @@ function serveFiles(headers) {
 
 const nodeOnly = ["**/*.node.test.js"];
 
-function inNode(name, include, extra) {
+function inNode(name, include, { placement = {}, ...extra } = {}) {
   const test = {
     name,
     include,
-    provide: { folders, placement: {} },
+    provide: { folders, placement },
     server: { deps: { external: [/\/dist\//] } },
   };
   return { extends: true, test: { ...test, ...extra } };
@@ -65,10 +65,8 @@ function inBrowser(name, include, { browser, provider }, placement, headers = {}
 
 const everyCase = ["tests/{suites,browser}/**/*.test.js"];
 const everyButScreenshots = ["tests/{suites,browser}/**/!(draw-over).test.js"];
-const mainCases = [
-  "tests/suites/{detector,draw,model-files,stream,tracker}.test.js",
-  "tests/browser/{image-sources,litert-entry,stream-video}.test.js",
-];
+const mainSuites = "tests/suites/{detector,draw,model-files,stream,tracker}.test.js";
+const mainCases = [mainSuites, "tests/browser/{image-sources,litert-entry,stream-video}.test.js"];
 const runtimeCases = ["tests/runtime/*.test.js"];
 
 // Every project tests the built package in dist/, by its public name.
@@ -82,6 +80,9 @@ export default defineConfig({
     provide: { long },
     projects: [
       inNode("node", ["tests/{suites,node}/**/*.test.js"]),
+      inNode("node-main-thread", [mainSuites, "tests/suites/{image-files,tflite}.test.js"], {
+        placement: { worker: false },
+      }),
       inBrowser("worker", everyCase, chromium, { worker: true }),
       inBrowser("main-thread", everyCase, chromium, { worker: false }),
       inBrowser("firefox", long ? everyButScreenshots : mainCases, firefox, { worker: true }),
@@ -89,7 +90,7 @@ export default defineConfig({
       inBrowser("runtime-chromium", runtimeCases, chromium, {}, ISOLATION_HEADERS),
       inBrowser(
         "runtime-firefox",
-        long ? runtimeCases : ["tests/runtime/isolated.test.js"],
+        long ? runtimeCases : ["tests/runtime/{collection,isolated}.test.js"],
         firefox,
         {},
         ISOLATION_HEADERS,

@@ -126,6 +126,51 @@ test.each(["delete WebAssembly.Exception", "delete window.WebAssembly"])(
   },
 );
 
+const WEBKIT = "AppleWebKit/605.1.15 (KHTML, like Gecko)";
+
+test.each([
+  [`(Macintosh; Intel Mac OS X 10_15_7) ${WEBKIT} Version/16.4 Safari/605.1.15`, "platform-unsupported"],
+  [
+    `(iPhone; CPU iPhone OS 16_4_1 like Mac OS X) ${WEBKIT} CriOS/112.0 Mobile/15E148`,
+    "platform-unsupported",
+  ],
+  [`(iPhone; CPU iPhone OS 16_5 like Mac OS X) ${WEBKIT} Version/16.5 Mobile/15E148 Safari/604.1`, "builtin"],
+])("only the WebKit that miscomputes SIMD is refused: %s", async (agent, outcome) => {
+  const { page } = await openPage();
+  const answer = await page.evaluate(
+    ([agent, model]) => {
+      Object.defineProperty(navigator, "userAgent", { value: `Mozilla/5.0 ${agent}` });
+      return saccade.Detector.create(model).then(
+        ({ session }) => session.engine,
+        ({ code }) => code,
+      );
+    },
+    [agent, MODEL],
+  );
+  expect(answer).toBe(outcome);
+});
+
+const electronProcess = (type) => `globalThis.process = {
+  type: "${type}",
+  versions: { node: "22.20.0", electron: "38.0.0" },
+  getBuiltinModule: () => ({}),
+}`;
+
+test.each([
+  ["builtin", "renderer"],
+  ["onnxruntime", "renderer"],
+  ["builtin", "worker"],
+])("%s runs in Electron with Node's modules, called from a %s", async (engine, type) => {
+  const { page, server } = await openPage();
+  prependToRuntime(server, electronProcess("worker"));
+  // The query makes the page load the package again, now that it has a `process`.
+  await page.evaluate(`${electronProcess(type)};
+    import("/saccade-vision/dist/index.js?again").then((all) => { window.saccade = all; })`);
+  expect((await create(page, { engine })).engine).toBe(engine);
+  expect(page.workers()).toHaveLength(1);
+  expectSampleObjects(await detect(page));
+});
+
 test("a picked model file that has changed since is named", async () => {
   const { page } = await openPage();
   const folder = mkdtempSync(join(tmpdir(), "saccade-"));

@@ -2,16 +2,13 @@
 import { Detector } from "saccade-vision";
 import "saccade-vision/litert";
 import { expect, onTestFinished } from "vitest";
-import { inBrowser } from "../support/env.js";
 import { DETECTOR_SIDECAR, plainPicture, tinyTfliteDetector } from "../support/tflite.js";
 import { TINY_BOX, TINY_SIZE, tinyDetector } from "../support/tiny-models.js";
 
-export const PLACES = inBrowser
-  ? [
-      ["in a worker", { worker: true }],
-      ["on the main thread", { worker: false }],
-    ]
-  : [["in Node", { worker: false }]];
+export const PLACES = [
+  ["in a worker", { worker: true }],
+  ["on the main thread", { worker: false }],
+];
 
 const MODELS = { builtin: tinyDetector(), onnxruntime: tinyDetector(), litert: tinyTfliteDetector() };
 export const ENGINES = Object.keys(MODELS);

@@ -118,6 +118,25 @@ describe.for(PLACES)("%s", ([, place]) => {
     });
   });
 
+  describe("where a large shared memory is refused, as on iOS", () => {
+    // Three threads, because no onnxruntime with that many has started on this thread yet.
+    test.for(["builtin", "onnxruntime"])("%s takes a smaller one, and keeps its threads", async (engine) => {
+      const { Memory } = WebAssembly;
+      await setFaults({ sharedPages: 8192 });
+      const task = await keep(Detector.create(defaultModel, { ...place, engine, threads: 3 }));
+      expect(task.session.threads).toBe(3);
+      expectSampleObjects((await task.predict(jpeg))[0].detections);
+      expect(WebAssembly.Memory).toBe(Memory);
+    });
+
+    test("and a small one too, the builtin engine runs on one thread", async () => {
+      await setFaults({ sharedPages: 0 });
+      const task = await keep(Detector.create(defaultModel, { ...place, threads: 2 }));
+      expect(task.session).toMatchObject({ engine: "builtin", threads: 1 });
+      expectSampleObjects((await task.predict(jpeg))[0].detections);
+    });
+  });
+
   describe("running out of memory", () => {
     test.for([
       ["pixels", LARGE],

@@ -6,13 +6,38 @@ import { expectSampleObjects } from "../support/sample.js";
 import { createTiny, ENGINES, expectTinyBox, keep, PLACES, WHITE } from "./engines.js";
 
 describe.for(PLACES)("%s", ([, place]) => {
-  // In Firefox, onnxruntime's thread now and then fails to start in time, and the task falls back to one.
-  const retry = globalThis.navigator?.userAgent.includes("Firefox") ? 2 : 0;
-
-  test.for(["builtin", "onnxruntime"])("%s detects on two threads", { retry }, async (engine) => {
+  test.for(["builtin", "onnxruntime"])("%s detects on two threads", async (engine) => {
     const task = await keep(Detector.create(defaultModel, { ...place, engine, threads: 2 }));
     expect(task.session).toMatchObject({ engine, threads: 2 });
     expectSampleObjects((await task.predict(samplePicture))[0].detections);
+  });
+
+  test("each task on onnxruntime has the threads that it asks for", async () => {
+    for (const threads of [1, 2, 1]) {
+      const task = await keep(createTiny("onnxruntime", { ...place, threads }));
+      expect(task.session.threads).toBe(threads);
+      expectTinyBox(await task.predict(WHITE));
+    }
+  });
+
+  describe("a timer's abort", () => {
+    test("ends a batch", async () => {
+      const task = await keep(createTiny("builtin", place));
+      const batch = task.predict(Array(2000).fill(WHITE), { signal: AbortSignal.timeout(1) });
+      await expect(batch).rejects.toMatchObject({ name: "TimeoutError" });
+      expectTinyBox(await task.predict(WHITE));
+    });
+
+    test("ends a stream whose frames are always ready", async () => {
+      const task = await keep(createTiny("builtin", place));
+      let left = 20_000;
+      async function* frames() {
+        while (--left > 0) yield WHITE;
+      }
+      for await (const result of task.stream(frames(), { signal: AbortSignal.timeout(20) }))
+        expectTinyBox([result]);
+      expect(left).toBeGreaterThan(0);
+    });
   });
 
   test.for(ENGINES)(

@@ -104,8 +104,8 @@ describe.skipIf(server?.browser === "firefox").for(cases)(
         if (round === ROUNDS / 2) middle = await measureWith(lasting);
       }
       expectLevel(`${name}, rounds`, middle, await measureWith(lasting));
-      // Tasks that an app keeps hold no memory. Only onnxruntime and LiteRT stay, where they run on this thread.
-      expect((await measureWasm()).memories).toBeLessThanOrEqual(2);
+      // Tasks that an app keeps hold no memory. On this thread, LiteRT stays, and an onnxruntime for each `threads`.
+      expect((await measureWasm()).memories).toBeLessThanOrEqual(THREADS.length + 1);
       for (const task of disposed)
         await expect(task.predict(WHITE)).rejects.toMatchObject({ code: "disposed" });
     });

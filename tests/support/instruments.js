@@ -1,9 +1,10 @@
-// Watches and harms the wasm memories of the thread that imports it, from outside the package. A page also puts it
-// into the package's workers, and passes commands on to them.
+// Watches and harms the wasm memories of the thread that imports it, from outside the package. A test's thread also
+// puts it into the package's workers, and passes commands on to them.
 
-const CORE_MAXIMUM_PAGES = 32768;
-const inPage = typeof document !== "undefined";
+const CORE_INITIAL_PAGES = 64;
+const WORKER_NAME = "saccade-vision";
 const workerThreads = globalThis.process?.getBuiltinModule?.("worker_threads");
+const inOurWorker = (workerThreads ? workerThreads.workerData : self.name) === WORKER_NAME;
 
 /** Oldest first. `owner` is "core", "onnxruntime" or "litert". */
 const memories = [];
@@ -19,9 +20,10 @@ function note(memory, owner) {
 
 WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
   construct(Memory, [limits]) {
-    const owner = limits.maximum === CORE_MAXIMUM_PAGES ? "core" : "onnxruntime";
+    const owner = limits.initial === CORE_INITIAL_PAGES ? "core" : "onnxruntime";
+    const refused = faults.noMemory === owner || (limits.shared && limits.maximum > faults.sharedPages);
     // More than any engine allows, so that the error is the real one.
-    const memory = new Memory(faults.noMemory === owner ? { ...limits, initial: 2 ** 17 } : limits);
+    const memory = new Memory(refused ? { ...limits, initial: 2 ** 17 } : limits);
     return limits.initial > 0 ? note(memory, owner) : memory;
   },
 });
@@ -44,6 +46,11 @@ WebAssembly.Memory.prototype.grow = function (pages) {
 /** A helper thread whose stack lies outside the memory traps in the first kernel that uses it. */
 const misplaceStack = (job) => (faults.helperStack && job?.stack ? { ...job, stack: 2 ** 31 - 16 } : job);
 
+/** Keeps this thread busy until a new worker has answered, and makes it collect its garbage all the while. */
+function makeGarbage() {
+  for (const start = Date.now(); Date.now() - start < 1000; ) new ArrayBuffer(30e6);
+}
+
 /** The bytes up to the last one that was ever written, which shows a leak long before the memory has to grow. */
 function touchedBytes({ buffer }) {
   return (new Int32Array(buffer).findLastIndex((word) => word !== 0) + 1) * 4;
@@ -58,6 +65,8 @@ const commands = {
     const [memory] = alive().findLast((entry) => entry[1] === owner);
     new Uint8Array(memory.buffer).fill(0);
   },
+  exit: () => process.exit(),
+  throw: () => void setTimeout(() => JSON.parse("")),
   measure() {
     const sizes = alive().map(([memory]) => touchedBytes(memory));
     return { memories: sizes.length, wasmBytes: sizes.reduce((a, b) => a + b, 0) };
@@ -69,60 +78,65 @@ const runtimes = new Set();
 
 function ask(worker, command, argument) {
   const { port1, port2 } = new MessageChannel();
-  worker.postMessage({ command, argument }, [port2]);
+  worker.postMessage({ command, argument, port: port2 }, [port2]);
   return new Promise((resolve) => {
     port1.onmessage = ({ data }) => resolve(data);
   }).finally(() => port1.close());
 }
 
-/** The threads that Node runs now. */
+const scripts = {};
+
+function withInstruments(url) {
+  const own = workerThreads ? import.meta.url : `${location.origin}/project/tests/support/instruments.js`;
+  const source = `import "${own}"; import "${url}";`;
+  if (workerThreads) return new URL(`data:text/javascript,${encodeURIComponent(source)}`);
+  scripts[url] ??= URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  return scripts[url];
+}
+
+/** The threads that this thread of Node has started, and that still run. */
 export const nodeWorkers = new Set();
 
-if (workerThreads) {
-  workerThreads.Worker = class extends workerThreads.Worker {
-    constructor(url, options) {
-      const job = options.workerData?.["saccade-vision"];
-      super(url, job ? { ...options, workerData: { "saccade-vision": misplaceStack(job) } } : options);
-      nodeWorkers.add(this);
-      this.on("exit", () => nodeWorkers.delete(this));
-    }
-  };
-} else {
-  const scripts = {};
-  const withInstruments = (url) => {
-    const source = `import "${location.origin}/project/tests/support/instruments.js"; import "${url}";`;
-    scripts[url] ??= URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
-    return scripts[url];
-  };
-  globalThis.Worker = class extends Worker {
-    constructor(url, options) {
-      super(inPage && options?.name === "saccade-vision" ? withInstruments(url) : url, options);
-    }
-    postMessage(message, ...rest) {
-      if (message.type === "setup") {
-        runtimes.add(this);
-        super.postMessage({ command: "setFaults", argument: faults });
-      }
-      super.postMessage(misplaceStack(message), ...rest);
-    }
-    terminate() {
+const scope = workerThreads ?? globalThis;
+scope.Worker = class extends scope.Worker {
+  constructor(url, options) {
+    const isOurs = (options?.workerData ?? options?.name) === WORKER_NAME;
+    super(isOurs && !inOurWorker ? withInstruments(url) : url, options);
+    if (!workerThreads) return;
+    nodeWorkers.add(this);
+    this.on("exit", () => {
+      nodeWorkers.delete(this);
       runtimes.delete(this);
-      super.terminate();
-    }
-  };
-  if (!inPage) {
-    addEventListener("message", (event) => {
-      if (!event.data.command) return;
-      event.stopImmediatePropagation();
-      const answer = commands[event.data.command](event.data.argument);
-      event.ports[0]?.postMessage(answer);
     });
   }
+  postMessage(message, ...rest) {
+    if (message.type === "setup") {
+      runtimes.add(this);
+      super.postMessage({ command: "setFaults", argument: faults });
+    }
+    if (faults.collectAtThreadStart && Object.values(message).includes("load")) setTimeout(makeGarbage);
+    super.postMessage(misplaceStack(message), ...rest);
+  }
+  terminate() {
+    runtimes.delete(this);
+    return super.terminate();
+  }
+};
+
+if (inOurWorker) {
+  (workerThreads?.parentPort ?? self).addEventListener("message", (event) => {
+    const { command, argument, port } = event.data;
+    if (!command) return;
+    event.stopImmediatePropagation();
+    const answer = commands[command](argument);
+    port?.postMessage(answer);
+  });
 }
 
 /**
  * Sets the faults of every runtime, present and future. `noGrowth` and `noMemory` name an owner whose memories cannot
- * grow, or cannot be made. `helperStack` makes new helper threads trap.
+ * grow, or cannot be made. `sharedPages` is the largest maximum of a shared memory. `helperStack` makes
+ * new helper threads trap. `collectAtThreadStart` collects garbage while onnxruntime waits for a thread.
  */
 export async function setFaults(wanted = {}) {
   commands.setFaults(wanted);
@@ -132,6 +146,13 @@ export async function setFaults(wanted = {}) {
 /** Wipes the newest memory of an owner, in the newest worker or else on this thread. */
 export async function wipe(owner, { worker }) {
   await (worker ? ask([...runtimes].at(-1), "wipe", owner) : commands.wipe(owner));
+}
+
+/** Ends the newest of Node's workers from inside, by "exit" or by "throw", and leaves it deaf until then. */
+export function killWorker(command) {
+  const worker = [...runtimes].at(-1);
+  worker.postMessage({ command });
+  worker.postMessage = () => {};
 }
 
 /** The wasm memories that are alive, here and in the workers. */

@@ -58,7 +58,14 @@ export function neverImported(url: string): string {
   return `${url}#${++imports}`;
 }
 
-function importAs<Module>(url: string, specifier: string): Promise<Module> {
+async function importAs<Module>(url: string, specifier: string): Promise<Module> {
+  if ("ServiceWorkerGlobalScope" in globalThis) {
+    throw new ModelLoadError(
+      "asset-unavailable",
+      `A service worker cannot import ${url}. It needs \`import "saccade-vision/service-worker"\`, and runs only ` +
+        "models of the builtin engine.",
+    );
+  }
   return importAtRunTime<Module>(specifier).catch((error) => {
     throw assetError(url, `cannot be imported (${messageOf(error)})`);
   });
@@ -79,6 +86,22 @@ export function importAsset<Module>(url: string): Promise<Module> {
   });
 }
 
+const provided = new Map<string, unknown>();
+
+/** Hands over one of our script files that has been imported statically. */
+export function provideModule(file: string, module: unknown): void {
+  provided.set(file, module);
+}
+
+/** One of our own script files. The parameters are those of `assetUrl`. */
+export async function importOwnModule<Module>(
+  file: string,
+  bundled: URL,
+  assetsUrl: AssetsUrl,
+): Promise<Module> {
+  return (provided.get(file) as Module | undefined) ?? importAsset(assetUrl(file, bundled, assetsUrl));
+}
+
 /** Fetches one of those files, and rejects where the server sends something else. */
 export async function fetchAsset(url: string): Promise<Response> {
   const response = await fetch(url).catch((error) => {
@@ -90,7 +113,8 @@ export async function fetchAsset(url: string): Promise<Response> {
 
 /** Node reads the bytes instead: its `Response` takes longer to load than the core takes to compile. */
 export async function fetchWasm(url: string): Promise<Response | Uint8Array<ArrayBuffer>> {
-  if (inNode && url.startsWith("file:")) return nodeModule("fs/promises").readFile(new URL(url));
+  if (inNode && url.startsWith("file:"))
+    return nodeModule("fs/promises").readFile(nodeModule("url").fileURLToPath(url));
   const response = await fetchAsset(url);
   if (response.headers.get("content-type") === "application/wasm") return response;
   const start = await (await response.clone().blob()).slice(0, 4).text();

@@ -4,16 +4,20 @@ import { VisionError } from "./errors.js";
 
 const nodeProcess = globalThis.process as (NodeJS.Process & { type?: string }) | undefined;
 
-/** Electron's pages have Node's modules, but are browsers. */
-export const inNode = typeof nodeProcess?.getBuiltinModule === "function" && nodeProcess.type !== "renderer";
+/** Electron's pages and their workers can have Node's modules, but are browsers. */
+const hasNode = Boolean(nodeProcess?.versions?.node) && !/renderer|worker/.test(nodeProcess?.type ?? "");
 
-export const OLDEST_PLATFORMS = "Chrome 100, Firefox 114, Safari 16.4, or Node 20.16 or 22.3";
+export const inNode = hasNode && typeof nodeProcess?.getBuiltinModule === "function";
+
+export const OLDEST_PLATFORMS = "Chrome 100, Firefox 114, Safari 16.5, or Node 20.16 or 22.3";
+
+// Safari 16.4, and any browser on iOS 16.4. It has every feature, but miscomputes SIMD, so only its name gives it away.
+const WEBKIT_16_4 = /\bOS 16_4\D.*AppleWebKit\/605|AppleWebKit\/605.*Version\/16\.4\b/;
 
 /** Looks for the newest features that every task needs. The core's own compilation checks for SIMD. */
 export function requirePlatform(): void {
-  const oldNode =
-    nodeProcess?.versions?.node && !nodeProcess.getBuiltinModule && nodeProcess.type !== "renderer";
-  if (!oldNode && globalThis.WebAssembly?.Exception && "throwIfAborted" in AbortSignal.prototype) return;
+  const tooOld = (hasNode && !inNode) || WEBKIT_16_4.test(globalThis.navigator?.userAgent ?? "");
+  if (!tooOld && globalThis.WebAssembly?.Exception && "throwIfAborted" in AbortSignal.prototype) return;
   throw new VisionError(
     "platform-unsupported",
     `This environment is too old, or has WebAssembly turned off. The least that works is ${OLDEST_PLATFORMS}.`,

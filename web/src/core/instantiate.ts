@@ -11,6 +11,7 @@ import {
   toRecord,
   type VisionError,
 } from "../errors.js";
+import { createMemory } from "./memory.js";
 import type { CoreModule, Handle } from "./types.js";
 
 export interface CompiledCore {
@@ -40,7 +41,7 @@ const KINDS = [
 ] as const;
 
 async function startModule({ module, shared }: CompiledCore): Promise<Omit<Core, "explain">> {
-  const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: MAXIMUM_PAGES, shared });
+  const memory = createMemory({ initial: INITIAL_PAGES, maximum: MAXIMUM_PAGES, shared });
   const core = await new Promise<CoreModule>((resolve, reject) => {
     createModule({
       wasmMemory: memory,

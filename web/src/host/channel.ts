@@ -1,9 +1,9 @@
-import { assetError, assetUrl, fetchAsset, importAsset } from "../assets.js";
+import { assetError, assetUrl, fetchAsset, importOwnModule } from "../assets.js";
 import { InferenceError, type VisionError } from "../errors.js";
 import { inNode } from "../platform.js";
 import type { HostOptions } from "../types.js";
-import { type Reply, type Request, WORKER_NAME } from "./protocol.js";
-import { startWorker } from "./start-worker.js";
+import { type Alive, type Reply, type Request, WORKER_NAME } from "./protocol.js";
+import { runsInWorker, startWorker } from "./start-worker.js";
 
 /** A line to one runtime. */
 export interface Channel {
@@ -16,12 +16,14 @@ export interface Listener {
   onDeath(error: VisionError): void;
 }
 
+const bundledRuntime = () => new URL("./runtime.js", import.meta.url);
+
 export function runtimeUrl({ assetsUrl }: HostOptions): string {
-  return assetUrl("runtime.js", new URL("./runtime.js", import.meta.url), assetsUrl);
+  return assetUrl("runtime.js", bundledRuntime(), assetsUrl);
 }
 
-export function importRuntime(options: HostOptions): Promise<typeof import("../runtime/entry.js")> {
-  return importAsset(runtimeUrl(options));
+export function importRuntime({ assetsUrl }: HostOptions): Promise<typeof import("../runtime/entry.js")> {
+  return importOwnModule("runtime.js", bundledRuntime(), assetsUrl);
 }
 
 async function localChannel(options: HostOptions, listener: Listener): Promise<Channel> {
@@ -46,33 +48,37 @@ async function isAnotherScript(url: string): Promise<boolean> {
 
 async function workerChannel(options: HostOptions, listener: Listener): Promise<Channel> {
   const url = runtimeUrl(options);
-  const worker = await startWorker(url);
   const closed = new AbortController();
-  const died = (cause: string) =>
+  const died = (cause: string | undefined) =>
     listener.onDeath(
       new InferenceError("worker-died", `The worker died: ${cause}. The next call starts a new one.`),
     );
   let started = false;
-  const silence = setTimeout(async () => {
+  const worker = await startWorker<Reply | Alive>(url, {
+    onMessage(message) {
+      started = true;
+      if (message.type === "alive")
+        return watchLock(message.lock, closed.signal, () => died("it was stopped"));
+      if (message.type !== "progress") worker.unref?.();
+      listener.onReply(message);
+    },
+    onFailure(cause) {
+      if (started) died(cause);
+      else listener.onDeath(assetError(url, `cannot start as a worker${cause ? ` (${cause})` : ""}`));
+    },
+  });
+  const checkScript = async () => {
     if (!started && (await isAnotherScript(url)))
       listener.onDeath(assetError(url, "is not the package's worker"));
-  }, SILENCE_MS);
-  worker.onmessage = ({ data }: MessageEvent<Reply | { type: "alive"; lock: string }>) => {
-    started = true;
-    if (data.type === "alive") watchLock(data.lock, closed.signal, () => died("it was stopped"));
-    else listener.onReply(data);
   };
-  worker.onerror = (event) => {
-    event.preventDefault();
-    if (started) died(event.message);
-    else
-      listener.onDeath(
-        assetError(url, `cannot start as a worker${event.message ? ` (${event.message})` : ""}`),
-      );
-  };
-  worker.onmessageerror = () => died("its answer could not be read");
+  // In Node, such a script ends, and that is reported.
+  const silence = inNode ? undefined : setTimeout(checkScript, SILENCE_MS);
   return {
-    send: (request, transfer = []) => worker.postMessage(request, transfer),
+    send(request, transfer) {
+      worker.postMessage(request, transfer);
+      // A Node process lives for as long as an answer is owed.
+      if (request.type === "setup" || request.type === "call") worker.ref?.();
+    },
     close() {
       clearTimeout(silence);
       closed.abort();
@@ -82,6 +88,5 @@ async function workerChannel(options: HostOptions, listener: Listener): Promise<
 }
 
 export function openChannel(options: HostOptions, listener: Listener): Promise<Channel> {
-  const inWorker = !inNode && options.worker !== false && typeof Worker === "function";
-  return (inWorker ? workerChannel : localChannel)(options, listener);
+  return (runsInWorker(options) ? workerChannel : localChannel)(options, listener);
 }

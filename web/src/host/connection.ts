@@ -2,7 +2,8 @@ import { compileCore } from "../core/compile.js";
 import { isFatal, reviveError, type VisionError } from "../errors.js";
 import type { HostOptions, Progress } from "../types.js";
 import { type Channel, openChannel, runtimeUrl } from "./channel.js";
-import type { Answer, Arguments, Method, Reply } from "./protocol.js";
+import type { Answer, Arguments, Method, Reply, Request } from "./protocol.js";
+import { canStartWorkers } from "./start-worker.js";
 
 export interface CallOptions {
   transfer?: Transferable[];
@@ -15,7 +16,7 @@ export interface ConnectionOptions extends HostOptions {
 }
 
 interface Pending {
-  progress(progress: Progress): void;
+  progress?(progress: Progress): void;
   resolve(value: never): void;
   reject(error: unknown): void;
 }
@@ -34,12 +35,7 @@ export class Connection {
       onReply: (reply) => this.receive(reply),
       onDeath: (error) => this.close(error),
     });
-    this.ready = Promise.all([this.channel, compileCore(threads > 1, options)])
-      .then(([channel, core]) => {
-        if (!this.failure)
-          channel.send({ type: "setup", setup: { core, threads, runtimeUrl: runtimeUrl(options) } });
-      })
-      .catch((error) => this.close(error));
+    this.ready = this.setUp(canStartWorkers() ? threads : 1, options).catch((error) => this.close(error));
   }
 
   async call<Name extends Method>(
@@ -65,13 +61,8 @@ export class Connection {
       }
     };
     const [outcome] = await Promise.allSettled([
-      new Promise<never>((resolve, reject) => {
-        if (this.failure) throw this.failure;
-        this.pending = { progress, resolve, reject };
-        channel.send({ type: "call", method, args }, transfer);
-      }),
+      this.exchange<Answer<Name>>(channel, { type: "call", method, args }, transfer, progress),
     ]);
-    this.pending = undefined;
     signal?.removeEventListener("abort", abort);
     if (thrown.length > 0) throw thrown[0];
     if (outcome.status === "rejected") throw outcome.reason;
@@ -85,8 +76,30 @@ export class Connection {
     this.channel.then((channel) => channel.close()).catch(() => {});
   }
 
+  private async setUp(threads: number, options: HostOptions): Promise<void> {
+    const [channel, core] = await Promise.all([this.channel, compileCore(threads > 1, options)]);
+    const setup = { core, threads, runtimeUrl: runtimeUrl(options) };
+    const started = await this.exchange<boolean>(channel, { type: "setup", setup });
+    if (!started) await this.setUp(1, options);
+  }
+
+  private exchange<Value>(
+    channel: Channel,
+    request: Request,
+    transfer?: Transferable[],
+    progress?: Pending["progress"],
+  ): Promise<Value> {
+    return new Promise<Value>((resolve, reject) => {
+      if (this.failure) throw this.failure;
+      this.pending = { progress, resolve, reject };
+      channel.send(request, transfer);
+    }).finally(() => {
+      this.pending = undefined;
+    });
+  }
+
   private receive(reply: Reply): void {
-    if (reply.type === "progress") this.pending?.progress(reply.progress);
+    if (reply.type === "progress") this.pending?.progress?.(reply.progress);
     else if (reply.type === "answer") this.pending?.resolve(reply.value as never);
     else if (isFatal(reply.error)) this.close(reviveError(reply.error));
     else this.pending?.reject(reviveError(reply.error));

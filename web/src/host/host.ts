@@ -2,7 +2,14 @@ import { VisionError } from "../errors.js";
 import { requirePlatform } from "../platform.js";
 import { abortable } from "./abort.js";
 import { type CallOptions, Connection, type ConnectionOptions } from "./connection.js";
+import { nextTask } from "./next-task.js";
 import type { Answer, Arguments, Method } from "./protocol.js";
+import { runsInWorker } from "./start-worker.js";
+
+const disposedError = () => new VisionError("disposed", "It has been disposed. Create a new one.");
+
+/** A worker is never collected, so it is stopped once its idle host has been. */
+const idleHosts = new FinalizationRegistry<Connection>((connection) => connection.close(disposedError()));
 
 /** Runs calls in order on a runtime, in a worker or on this thread, and starts a new runtime if that one fails. */
 export class Host {
@@ -27,11 +34,18 @@ export class Host {
   ): Promise<Answer<Name>> {
     const liveAtCall = this.connection.failure ? undefined : this.connection;
     const turn = this.queue.then(async () => {
+      // On the caller's thread, a run of calls would otherwise keep its timers, aborts and requests waiting.
+      if (!runsInWorker(this.options)) await nextTask();
       this.closed.signal.throwIfAborted();
       options.signal?.throwIfAborted();
       if (liveAtCall?.failure?.code === "worker-died") throw liveAtCall.failure;
-      if (this.connection.failure) await this.restart();
-      return this.connection.call(method, args, options);
+      idleHosts.unregister(this);
+      try {
+        if (this.connection.failure) await this.restart();
+        return await this.connection.call(method, args, options);
+      } finally {
+        idleHosts.register(this, this.connection, this);
+      }
     });
     this.queue = turn.then(
       () => {},
@@ -42,7 +56,7 @@ export class Host {
 
   /** Rejects every call that has not finished, and all later ones. */
   close(): void {
-    const reason = new VisionError("disposed", "It has been disposed. Create a new one.");
+    const reason = disposedError();
     this.closed.abort(reason);
     this.connection.close(reason);
   }

@@ -1,13 +1,17 @@
 // What a page and the runtime say to each other, whether the runtime is in a worker or on the same thread.
 import type { CompiledCore } from "../core/instantiate.js";
 import type { ErrorRecord } from "../errors.js";
+import { inNode, nodeModule } from "../platform.js";
 import type { Methods } from "../runtime/services.js";
 import type { Progress } from "../types.js";
 
 /** The name of our workers, by which the runtime's script knows that it is one. */
 export const WORKER_NAME = "saccade-vision";
 
-export const inOwnWorker = () => globalThis.self?.name === WORKER_NAME && !globalThis.document;
+export function inOwnWorker(): boolean {
+  if (inNode) return nodeModule("worker_threads").workerData === WORKER_NAME;
+  return globalThis.self?.name === WORKER_NAME && !globalThis.document;
+}
 
 export type Method = keyof Methods;
 export type Arguments<Name extends Method> = Parameters<Methods[Name]>[0];
@@ -30,7 +34,10 @@ export interface HelperJob {
   stack: number;
 }
 
-/** One call is in flight at a time, so messages need no ids. */
+/**
+ * One setup or call is in flight at a time, so messages need no ids. A setup is answered with false where its shared
+ * memory is refused, and another may then follow.
+ */
 export type Request =
   | { type: "setup"; setup: Setup }
   | { type: "call"; method: Method; args: unknown }
@@ -41,3 +48,9 @@ export type Reply =
   | { type: "progress"; progress: Progress }
   | { type: "answer"; value: unknown }
   | { type: "error"; error: ErrorRecord };
+
+/** From a web worker, once it holds the lock that it keeps for life. */
+export interface Alive {
+  type: "alive";
+  lock: string;
+}

@@ -22,19 +22,23 @@ function announceLife(): void {
     .catch(() => {});
 }
 
-function serveAsWorker(): void {
-  const receive = serve((reply) => postMessage(reply, { transfer: [...new Set(buffersIn(reply))] }));
-  self.onmessage = ({ data }: MessageEvent<Request | HelperJob>) => {
-    if (!("type" in data)) return runHelper(data, (ready) => postMessage(ready));
-    if (data.type === "setup") announceLife();
+/** What a web worker's scope and Node's `parentPort` have in common. */
+interface Port {
+  onmessage: ((event: MessageEvent) => void) | null;
+  postMessage(message: unknown, transfer?: Transferable[]): void;
+}
+
+function serveAsWorker(port: Port): void {
+  const receive = serve((reply) => port.postMessage(reply, [...new Set(buffersIn(reply))]));
+  port.onmessage = ({ data }: MessageEvent<Request | HelperJob>) => {
+    if (!("type" in data)) return runHelper(data, (ready) => port.postMessage(ready));
+    if (data.type === "setup" && !inNode) announceLife();
     receive(data);
   };
 }
 
-if (inNode) {
-  const { workerData, parentPort } = nodeModule("worker_threads");
-  if (workerData?.[WORKER_NAME])
-    runHelper(workerData[WORKER_NAME], (ready) => parentPort?.postMessage(ready));
-} else if (inOwnWorker()) {
-  serveAsWorker();
+if (inOwnWorker()) {
+  // Electron can give a web worker Node's `process`, and onnxruntime and LiteRT would then take it for Node.
+  if (!inNode) Reflect.deleteProperty(globalThis, "process");
+  serveAsWorker((inNode ? nodeModule("worker_threads").parentPort : self) as Port);
 }

@@ -1,27 +1,16 @@
 import { type Core, instantiateCore } from "../core/instantiate.js";
 import { toRecord, VisionError } from "../errors.js";
-import type { Method, Reply, Request, Setup } from "../host/protocol.js";
+import { nextTask } from "../host/next-task.js";
+import type { Reply, Request, Setup } from "../host/protocol.js";
 import type { Call, Context } from "./context.js";
 import { createServices, type Methods } from "./services.js";
 import { Threads } from "./threads.js";
-
-/** Lets messages in, which a loop of promises would not, and is not slowed in a hidden tab, as a timer is. */
-function nextTask(): Promise<void> {
-  const { port1, port2 } = new MessageChannel();
-  return new Promise((resolve) => {
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(0);
-  });
-}
 
 /** Starts a runtime that answers through `reply`, and returns the function that takes its requests. */
 export function serve(reply: (reply: Reply) => void): (request: Request) => void {
   const cleanups: (() => unknown)[] = [];
   let core: Core | undefined;
-  let running: Promise<Methods> | undefined;
+  let methods: Methods | undefined;
   let current: Promise<void> | undefined;
   let aborted = false;
 
@@ -33,19 +22,24 @@ export function serve(reply: (reply: Reply) => void): (request: Request) => void
     },
   };
 
-  async function start(setup: Setup): Promise<Methods> {
-    core = await instantiateCore(setup.core);
+  async function start(setup: Setup): Promise<boolean> {
+    try {
+      core = await instantiateCore(setup.core);
+    } catch (error) {
+      if (setup.core.shared && (error as VisionError).code === "out-of-memory") return false;
+      throw error;
+    }
     const threads = new Threads(core, setup);
     cleanups.push(() => threads.stop());
     const context: Context = { core, threads, onClose: (cleanup) => cleanups.push(cleanup) };
-    return createServices(context);
+    methods = createServices(context);
+    return true;
   }
 
-  async function answer(method: Method, args: unknown): Promise<void> {
+  async function answer(work: () => unknown): Promise<void> {
     aborted = false;
     try {
-      const methods = (await running) as Methods;
-      reply({ type: "answer", value: await methods[method](args as never, call) });
+      reply({ type: "answer", value: await work() });
     } catch (thrown) {
       reply({ type: "error", error: core?.explain(thrown) ?? toRecord(thrown as VisionError) });
     }
@@ -53,17 +47,16 @@ export function serve(reply: (reply: Reply) => void): (request: Request) => void
 
   async function close(): Promise<void> {
     aborted = true;
-    await Promise.allSettled([running, current]);
+    await current;
     await Promise.allSettled(cleanups.splice(0).map(async (cleanup) => cleanup()));
     // A disposed task that the app still holds must not hold the memory.
-    core = running = undefined;
+    core = methods = undefined;
   }
 
   return (request) => {
-    if (request.type === "setup") {
-      running = start(request.setup);
-      running.catch(() => {}); // the first call reports it
-    } else if (request.type === "call") current = answer(request.method, request.args);
+    if (request.type === "setup") current = answer(() => start(request.setup));
+    else if (request.type === "call")
+      current = answer(() => (methods as Methods)[request.method](request.args as never, call));
     else if (request.type === "abort") aborted = true;
     else close();
   };

@@ -1,16 +1,12 @@
 // The builtin engine's helper threads: bare instances of the core on its shared memory.
 import type { Core } from "../core/instantiate.js";
 import type { ThreadPool } from "../core/types.js";
-import { type HelperJob, type Setup, WORKER_NAME } from "../host/protocol.js";
-import { startWorker } from "../host/start-worker.js";
-import { inNode, nodeModule } from "../platform.js";
+import type { HelperJob, Setup } from "../host/protocol.js";
+import { type OwnWorker, startWorker } from "../host/start-worker.js";
+import { inNode } from "../platform.js";
 
 const STACK_BYTES = 256 * 1024;
 const START_TIMEOUT_MS = 3000;
-
-interface Helper {
-  terminate(): unknown;
-}
 
 interface HelperExports {
   _emscripten_stack_restore(pointer: number): void;
@@ -42,32 +38,15 @@ export async function runHelper(
   }
 }
 
-async function spawn(url: string, job: HelperJob, settle: (ready: boolean) => void): Promise<Helper> {
-  if (inNode) {
-    const { Worker } = nodeModule("worker_threads");
-    const worker = new Worker(new URL(url), { workerData: { [WORKER_NAME]: job }, execArgv: [] });
-    worker.once("message", settle);
-    for (const end of ["error", "exit"]) worker.on(end, () => settle(false));
-    worker.unref();
-    return worker;
-  }
-  const worker = await startWorker(url);
-  worker.onmessage = ({ data }) => settle(data);
-  worker.onerror = (event) => {
-    event.preventDefault();
-    settle(false);
-  };
-  worker.postMessage(job);
-  return worker;
-}
-
 export class Threads {
   readonly pool: ThreadPool;
   /** How many were asked for, the calling thread included. */
   readonly wanted: number;
-  /** How many of them run. A helper that cannot start costs only speed. */
-  readonly started: Promise<number>;
-  private readonly helpers: Promise<Helper>[] = [];
+  /** How many of them run now. A helper that is late, or cannot start, costs only speed. */
+  running = 1;
+  /** Resolves once each helper runs, has failed, or is late. */
+  readonly started: Promise<unknown>;
+  private readonly helpers: Promise<OwnWorker>[] = [];
 
   /** The helpers start at once, while the model still downloads. */
   constructor(core: Core, setup: Setup) {
@@ -86,7 +65,7 @@ export class Threads {
         stack,
       });
     });
-    this.started = Promise.all(starts).then((ready) => 1 + ready.filter(Boolean).length);
+    this.started = Promise.all(starts);
   }
 
   stop(): void {
@@ -95,15 +74,16 @@ export class Threads {
     this.pool.stop();
   }
 
-  private start(url: string, job: HelperJob): Promise<boolean> {
+  private start(url: string, job: HelperJob): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, START_TIMEOUT_MS, false);
+      const timer = setTimeout(resolve, START_TIMEOUT_MS);
       const settle = (ready: boolean) => {
+        if (ready) this.running++;
         clearTimeout(timer);
-        resolve(ready);
+        resolve();
       };
-      const helper = spawn(url, job, settle);
-      helper.catch(() => settle(false));
+      const helper = startWorker(url, { onMessage: settle, onFailure: () => settle(false) });
+      helper.then((worker) => worker.postMessage(job)).catch(() => settle(false));
       this.helpers.push(helper);
     });
   }

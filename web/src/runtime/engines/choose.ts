@@ -18,7 +18,8 @@ export interface EngineWishes {
 
 export interface Choice {
   name: EngineName;
-  threads: number;
+  /** How many run now. */
+  readonly threads: number;
   /** Undefined for the builtin engine. */
   external?: Engine;
   /** Why the builtin engine was passed over. */
@@ -42,10 +43,10 @@ async function external(
   open: (job: Omit<EngineJob, "files">) => Promise<Engine>,
 ): Promise<Choice> {
   // Where our own helper threads cannot start, neither can the engine's.
-  const count = await threads.started;
+  await threads.started;
   file.makeRunnable();
   const header = file.header();
-  const engine = await open({ model: file.runnable(), header, threads: count });
+  const engine = await open({ model: file.runnable(), header, threads: threads.running });
   try {
     pipeline.useExternal();
   } catch (error) {
@@ -96,7 +97,15 @@ async function onWasm(candidate: Candidate): Promise<Choice> {
   if (isTflite) return external(candidate, "litert", (job) => openLitert({ ...job, files: backends.litert }));
 
   const obstacle = engine === "onnxruntime" ? undefined : pipeline.useBuiltin(threads.pool, threads.wanted);
-  if (obstacle === "") return { name: "builtin", threads: await threads.started };
+  if (obstacle === "") {
+    await threads.started;
+    return {
+      name: "builtin",
+      get threads() {
+        return threads.running;
+      },
+    };
+  }
   if (engine === "builtin")
     throw new ModelLoadError("engine-unsuitable", `${obstacle} Leave \`engine\` out.`);
   widenUnlessFedHalf(candidate);

@@ -4,7 +4,8 @@ import { fatalError, InferenceError, lacksMemory, ModelLoadError, messageOf } fr
 import { abortable } from "../../host/abort.js";
 import type { Provider } from "../../types.js";
 import type { EngineInstance, EngineJob, LoadedModel, OutputTensor } from "./engine.js";
-import { loadOnnxruntime, type Ort } from "./onnxruntime-module.js";
+import { loadOnnxruntime } from "./onnxruntime-module.js";
+import type { Ort } from "./onnxruntime-start.js";
 import { type Engine, openEngine } from "./shared-engine.js";
 
 // onnxruntime takes float16 as its bits.
@@ -77,8 +78,9 @@ class Onnxruntime implements EngineInstance {
 
 export function openOnnxruntime(job: EngineJob, provider: Provider): Promise<Engine> {
   const { files = {}, threads } = job;
+  // An instance's number of threads is fixed at its start.
   return openEngine(
-    files.api ?? "",
+    `${files.api} ${threads}`,
     job,
     async () => new Onnxruntime(await loadOnnxruntime(files, threads), provider),
   );

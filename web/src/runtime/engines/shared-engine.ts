@@ -37,13 +37,13 @@ class SharedEngine {
 
 const engines = new Map<string, SharedEngine>();
 
-/** Loads a model on the engine whose script is at `url`. `start` is called when that has no working instance. */
+/** Loads a model on the instance that tasks with this `key` share. `start` is called when that has no working instance. */
 export function openEngine(
-  url: string,
+  key: string,
   job: EngineJob,
   start: () => Promise<EngineInstance>,
 ): Promise<Engine> {
-  const engine = engines.get(url) ?? new SharedEngine();
-  engines.set(url, engine);
+  const engine = engines.get(key) ?? new SharedEngine();
+  engines.set(key, engine);
   return engine.open(job, start);
 }
