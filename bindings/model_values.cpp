@@ -35,6 +35,15 @@ std::optional<Task> optionalTask(const val& options, const char* key) {
   return taskNamed(optional<std::string>(options, key).value_or(""));
 }
 
+std::optional<Resize> optionalResize(const val& options) {
+  const std::string name = optional<std::string>(options, "resize").value_or("");
+  if (name == "stretch") return Resize::Stretch;
+  if (name == "letterbox") return Resize::Letterbox;
+  if (name == "letterbox-top-left") return Resize::LetterboxTopLeft;
+  if (name == "center-crop") return Resize::CenterCrop;
+  return std::nullopt;
+}
+
 }  // namespace
 
 val fromHeader(const ModelHeader& header) {
@@ -87,8 +96,12 @@ SpecOptions toSpecOptions(const val& options) {
   if (options["classifierLabels"].isArray()) out.classifierLabels = toLabels(options["classifierLabels"]);
   if (!options["inputSize"].isUndefined()) out.inputSize = toSize(options["inputSize"]);
   out.kptShape = optionalArray<std::array<int, 2>>(options, "kptShape");
-  out.mean = optionalArray<std::array<float, 3>>(options, "mean");
-  out.std = optionalArray<std::array<float, 3>>(options, "std");
+  out.pixels = {.resize = optionalResize(options),
+                .bgr = optional<bool>(options, "bgr"),
+                .range = optionalArray<std::array<float, 2>>(options, "pixelRange"),
+                .mean = optionalArray<std::array<float, 3>>(options, "mean"),
+                .std = optionalArray<std::array<float, 3>>(options, "std")};
+  out.missingSidecar = optional<std::string>(options, "missingSidecar").value_or("");
   out.applySoftmax = optional<bool>(options, "applySoftmax");
   return out;
 }

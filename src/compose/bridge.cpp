@@ -109,6 +109,10 @@ std::string normalize(GraphBuilder& out, std::string crops, const BridgeSpec& sp
         op,
         {crops, out.constant(onnx::Tensor::of("", {1, static_cast<int64_t>(values.size()), 1, 1}, values))});
   };
+  if (spec.bgr) {
+    const std::string order = out.constant(onnx::Tensor::of("", {3}, std::vector<int64_t>{2, 1, 0}));
+    crops = out.op("Gather", {crops, order}, {onnx::Attribute::ofInt("axis", 1)});
+  }
   apply("Mul", {spec.inputScale}, 1);
   apply("Sub", spec.mean, 0);
   apply("Div", spec.std, 1);

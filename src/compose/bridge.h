@@ -20,6 +20,7 @@ struct BridgeSpec {
   float confThreshold = 0;
   float iouThreshold = 0;
   int samplingRatio = 0;
+  bool bgr = false;
   float inputScale = 1;
   std::vector<float> mean;  // one per channel
   std::vector<float> std;

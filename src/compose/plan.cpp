@@ -15,6 +15,15 @@ namespace {
 
 bool isFloat(DataType type) { return type == DataType::Float32 || type == DataType::Float16; }
 
+// A fused file stretches its crops, and has options of its own, so the advice for a lone classifier does not fit.
+[[noreturn]] void failUnknownPixels() {
+  fail(ErrorKind::Fusion, "fusion-model",
+       {"The classifier's file does not say how its pixels are prepared. Pass what it was trained with: for "
+        "torchvision, `normalization: \"imagenet\"`; for Keras, `pixelRange: [-1, 1]`, `[0, 255]` or `[0, 1]`; for "
+        "Teachable Machine, `pixelRange: [-1, 1]`. For any other, pass its `colorOrder`, `pixelRange`, `mean` and "
+        "`std`."});
+}
+
 ModelSpec readStage(const Stage& stage, SpecOptions options, Task task, std::vector<std::string>& warnings) {
   const char* role = task == Task::Detect ? "detector" : "classifier";
   const char* sizeOption = task == Task::Detect ? "`inputSize`" : "`cropSize`";
@@ -44,6 +53,7 @@ ModelSpec readStage(const Stage& stage, SpecOptions options, Task task, std::vec
     return spec;
   } catch (const Error& error) {
     if (error.kind != ErrorKind::ModelLoad) fail(error.kind, error.code, {"The ", role, ": ", error.what()});
+    if (task == Task::Classify && std::string_view(error.code) == "model-ambiguous") failUnknownPixels();
     fail(ErrorKind::Fusion, "fusion-model", {"The ", role, " cannot be fused. ", error.what()});
   }
 }
@@ -83,20 +93,22 @@ void checkPair(const ModelSpec& detector, const ModelSpec& classifier, const Sha
     refuse("fusion-model", {"The detector takes ", input.channels, " channels and the classifier ",
                             classifier.input.channels, "."});
   }
-  if (classifier.input.pixels.bgr) refuse("fusion-model", {"The classifier takes BGR pixels."});
 }
 
 // A named normalisation stands for a mean and a std.
-SpecOptions withNormalization(SpecOptions options, std::string_view name) {
+SpecOptions withNormalization(SpecOptions options, const FuseOptions& fusing) {
+  const std::string_view name = fusing.normalization;
+  // A scale of the caller's says how the pixels are prepared, too.
+  if (fusing.inputScale != 1 && !options.pixels.resize) options.pixels.resize = Resize::Stretch;
   if (name == "auto") return options;
-  options.mean = name == "imagenet" ? kImageNetPixels.mean : PixelRule().mean;
-  options.std = name == "imagenet" ? kImageNetPixels.std : PixelRule().std;
+  options.pixels.mean = name == "imagenet" ? kImageNetPixels.mean : PixelRule().mean;
+  options.pixels.std = name == "imagenet" ? kImageNetPixels.std : PixelRule().std;
   return options;
 }
 
 std::string normalizationName(const Stage& classifier, const PixelRule& pixels, const std::string& asked) {
   if (asked != "auto") return asked;
-  if (classifier.options.mean || classifier.options.std) return "custom";
+  if (classifier.options.pixels.givesValues() || pixels.bgr) return "custom";
   if (isPlain(pixels)) return "ultralytics";
   return pixels.mean == kImageNetPixels.mean && pixels.std == kImageNetPixels.std ? "imagenet" : "custom";
 }
@@ -120,6 +132,7 @@ BridgeSpec bridgeFor(const ModelSpec& detector, const InputSpec& crops, const Fu
           .confThreshold = options.confThreshold,
           .iouThreshold = options.iouThreshold,
           .samplingRatio = options.samplingRatio,
+          .bgr = pixels.bgr && crops.channels == 3,
           .inputScale = options.inputScale * (255 / pixels.divisor),
           .mean = {pixels.mean.begin(), pixels.mean.begin() + crops.channels},
           .std = {pixels.std.begin(), pixels.std.begin() + crops.channels}};
@@ -152,8 +165,7 @@ void describe(Plan& plan, const Metadata& detectorEntries, std::string_view norm
 Plan planFusion(const Stage& detector, const Stage& classifier, const FuseOptions& options) {
   Plan plan;
   plan.detector = readStage(detector, detector.options, Task::Detect, plan.warnings);
-  plan.classifier = readStage(classifier, withNormalization(classifier.options, options.normalization),
-                              Task::Classify, plan.warnings);
+  plan.classifier = readStage(classifier, withNormalization(classifier.options, options), Task::Classify, plan.warnings);
   checkPair(plan.detector, plan.classifier, detector.header.outputs[0].shape);
   plan.bridge = bridgeFor(plan.detector, plan.classifier.input, options);
   describe(plan, detector.header.metadata,

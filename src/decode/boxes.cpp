@@ -107,7 +107,7 @@ std::vector<Candidate> selectBoxes(const ModelSpec& spec, std::span<const Tensor
     for (Candidate& candidate : candidates) candidate.angle = requireFinite(angles.at(candidate.index, 0));
   }
 
-  const WayBack wayBack(placement, spec.input.resize.fit, head.fractionalPad);
+  const WayBack wayBack(placement, spec);
   const auto toPicture = [&] {
     for (Candidate& candidate : candidates) {
       candidate.box = head.clip == Clip::Never ? wayBack(candidate.box) : wayBack.clipped(candidate.box);
@@ -138,12 +138,10 @@ std::vector<Keypoint> keypointsAt(const Columns& values, size_t index, size_t st
   return keypoints;
 }
 
-// The pixels of a box that its mask covers. Ultralytics rounds the edges of fewer than 50 masks, and
-// otherwise takes the pixels whose corner is inside.
-Rect maskArea(const Box& box, size_t maskCount, Size image) {
-  const auto edge = [=](float position, int limit) {
-    const float inside = std::clamp(position, 0.0F, static_cast<float>(limit));
-    return std::min(static_cast<int>(maskCount < 50 ? std::nearbyint(inside) : std::ceil(inside)), limit);
+// The pixels whose top left corner is inside a box.
+Rect maskArea(const Box& box, Size image) {
+  const auto edge = [](float position, int limit) {
+    return std::min(static_cast<int>(std::ceil(std::clamp(position, 0.0F, static_cast<float>(limit)))), limit);
   };
   const int x = edge(box.x1, image.width);
   const int y = edge(box.y1, image.height);
@@ -169,7 +167,7 @@ std::vector<Detection> decodeBoxes(const ModelSpec& spec, std::span<const Tensor
         fieldOf(head, head.extras, head.keypointCount * head.keypointValues, outputs, batchIndex);
     // Some converters normalise the boxes only.
     const Scale scale = scaleOf(head.units, values, 0, kept, placement.canvas);
-    const WayBack wayBack(placement, spec.input.resize.fit, true);
+    const WayBack wayBack(placement, spec);
     for (size_t i = 0; i < kept.size(); ++i) {
       detections[i].keypoints = keypointsAt(values, kept[i].index, head.keypointValues, scale, wayBack);
     }
@@ -178,12 +176,12 @@ std::vector<Detection> decodeBoxes(const ModelSpec& spec, std::span<const Tensor
     const Columns values = fieldOf(head, head.extras, head.prototypes.count, outputs, batchIndex);
     std::vector<MaskRecipe> recipes(kept.size());
     for (size_t i = 0; i < kept.size(); ++i) {
-      recipes[i].area = maskArea(kept[i].box, kept.size(), placement.image);
+      recipes[i].area = maskArea(kept[i].box, placement.image);
       for (size_t column = 0; column < values.width; ++column)
         recipes[i].coefficients.push_back(values.at(kept[i].index, column));
     }
     std::vector<Mask> masks = paintMasks(outputAt(outputs, head.prototypes.output), head.prototypes,
-                                         batchIndex, placement.image, recipes);
+                                         batchIndex, {placement.image, placement.canvas, contentOf(placement, spec)}, recipes);
     for (size_t i = 0; i < kept.size(); ++i) detections[i].mask = std::move(masks[i]);
     std::erase_if(detections, [](const Detection& detection) { return detection.mask.runs.empty(); });
   }

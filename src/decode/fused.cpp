@@ -47,7 +47,7 @@ std::vector<Detection> decodeFused(const ModelSpec& spec, std::span<const Tensor
   const float claimed = rowOf(at.count, 0, 1)[0];
   if (claimed < 0) failMisread("a number of detections", claimed);
   const float count = std::min(claimed, static_cast<float>(outputAt(outputs, at.scores).values.size()));
-  const WayBack wayBack(placement, spec.input.resize.fit, false);
+  const WayBack wayBack(placement, spec);
   std::vector<Detection> detections;
   for (int row = 0; static_cast<float>(row) < count && std::ssize(detections) < options.maxDetections;
        ++row) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "decode/lanes.h"
@@ -28,19 +29,38 @@ Size cellsOf(const TensorView& output, const MaskPrototypes& layout) {
   return {static_cast<int>(shape[heightAxis + 1]), static_cast<int>(shape[heightAxis])};
 }
 
-// The cells of one axis that show the picture. Taps count them from `first`.
+// Into how many parts a cell's side must be divided, for the picture's edges to lie between parts.
+int divisionsFor(const Placement& placement) {
+  const Rect content = placement.content;
+  const int edges = content.x | content.y | (placement.canvas.width - content.width) |
+                    (placement.canvas.height - content.height);
+  constexpr int kPixelsPerCell = 4;
+  return kPixelsPerCell / std::gcd(kPixelsPerCell, edges);
+}
+
+// One axis: from the prototypes' cells to the divided cells that show the picture, and from those to its pixels.
 struct Axis {
-  Axis(int cells, int pixels, double gain) {
-    const double pad = (cells - pixels * gain) / 2;
-    first = std::clamp(static_cast<int>(std::nearbyint(pad - 0.1)), 0, cells - 1);
-    count = std::clamp(cells - static_cast<int>(std::nearbyint(pad + 0.1)) - first, 1, cells - first);
+  Axis(int prototypeCells, int divisions, int canvas, int start, int length, int pixels)
+      : isDivided(divisions > 1) {
+    const int cells = prototypeCells * divisions;
+    const auto inCells = [&](int position) {
+      return static_cast<int>(std::lround(static_cast<double>(position) * cells / canvas));
+    };
+    const int first = std::clamp(inCells(start), 0, cells - 1);
+    count = std::clamp(inCells(length), 1, cells - first);
+    const std::vector<Tap> all = tapsFor(prototypeCells, cells, false);
+    sources.assign(all.begin() + first, all.begin() + first + count);
+    for (Tap& source : sources) {
+      if (source.weight == 0) source.after = source.before;
+    }
     taps = tapsFor(count, pixels, false);
     firstPixel = firstPixels(taps, count);
   }
 
-  int first;
+  bool isDivided;
   int count;
-  std::vector<Tap> taps;
+  std::vector<Tap> sources;  // for each cell, among the prototypes' cells
+  std::vector<Tap> taps;     // for each pixel, among the cells
   std::vector<int> firstPixel;
 };
 
@@ -62,31 +82,43 @@ class Painter {
     mask.area = area;
     left_ = columns.taps[area.x].before;
     width_ = columns.taps[area.x + area.width - 1].after - left_ + 1;
-    top_ = rows.taps[area.y].before;
+    top_ = next_ = rows.taps[area.y].before;
     bottom_ = rows.taps[area.y + area.height - 1].after;
-    above_.resize(width_ + kBlock);
-    below_.resize(width_ + kBlock);
+    for (std::vector<float>* row : {&above_, &below_, &mixed_, &earlier_, &latest_})
+      row->resize(width_ + 2 * kBlock);
   }
 
-  [[nodiscard]] bool needs(int row) const { return row >= top_ && row <= bottom_; }
+  [[nodiscard]] bool needs(int prototypeRow) const {
+    return next_ <= bottom_ && prototypeRow >= rows_.sources[top_].before;
+  }
 
-  // Paints the pixels between the row of cells before and this one. `mixed` is room to work in.
-  void advance(int row, const PrototypeRow& prototypes, std::vector<int>& mixed) {
-    above_.swap(below_);
+  // Paints all that this row of the prototypes completes. `changes` is room to work in.
+  void advance(int prototypeRow, const PrototypeRow& prototypes, std::vector<int>& changes) {
+    earlier_.swap(latest_);
     mix(prototypes);
-    if (row > top_) paintBand(row - 1, mixed);
-    if (row + 1 < rows_.count) return;
-    above_ = below_;
-    paintBand(row, mixed);
+    for (; next_ <= bottom_ && rows_.sources[next_].after == prototypeRow; ++next_) {
+      above_.swap(below_);
+      const Tap down = rows_.sources[next_];
+      const float* upper = down.before == prototypeRow ? latest_.data() : earlier_.data();
+      for (int x = 0; x < width_; x += lanes::kCount)
+        lanes::store(&below_[x], down.blend(lanes::load<Floats>(upper + x), lanes::load<Floats>(&latest_[x])));
+      if (next_ > top_) paintBand(next_ - 1, changes);
+      if (next_ + 1 < rows_.count) continue;
+      above_ = below_;
+      paintBand(next_, changes);
+    }
   }
 
   Mask mask;
 
  private:
   void mix(const PrototypeRow& prototypes) {
+    const Tap* sources = &columns_.sources[left_];
+    const int first = sources[0].before;
+    const int count = sources[width_ - 1].after - first + 1;
     const size_t step = prototypes.step;
-    for (int x = 0; x < width_; x += kBlock) {
-      const float* cells = &prototypes.values[left_ + x];
+    for (int x = 0; x < count; x += kBlock) {
+      const float* cells = &prototypes.values[first + x];
       Floats a{}, b{}, c{}, d{};
       for (const float coefficient : recipe_.coefficients) {
         a += lanes::load<Floats>(cells) * coefficient;
@@ -95,14 +127,19 @@ class Painter {
         d += lanes::load<Floats>(cells + 12) * coefficient;
         cells += step;
       }
-      lanes::store(&below_[x], std::array{a, b, c, d});
+      lanes::store(&mixed_[x], std::array{a, b, c, d});
     }
-    requireFinite(std::span(below_).first(width_));
+    requireFinite(std::span(mixed_).first(count));
+    if (!columns_.isDivided) return latest_.swap(mixed_);
+    const float* from = mixed_.data();
+    float* to = latest_.data();
+    for (int x = 0; x < width_; ++x)
+      to[x] = sources[x].blend(from[sources[x].before - first], from[sources[x].after - first]);
   }
 
   // Lists each cell that, with the next one and the two under them, is not all of one sign.
-  void findMixed(std::vector<int>& mixed) const {
-    mixed.resize(width_ + lanes::kCount);
+  void findChanges(std::vector<int>& changes) const {
+    changes.resize(width_ + lanes::kCount);
     size_t count = 0;
     for (int x = 0; x + 1 < width_; x += lanes::kCount) {
       const lanes::Flags a = lanes::load<Floats>(&above_[x]) > 0, b = lanes::load<Floats>(&above_[x + 1]) > 0;
@@ -110,24 +147,24 @@ class Painter {
       const lanes::Flags differs = (a ^ b) | (a ^ c) | (a ^ d);
       if (!lanes::any(differs)) continue;
       for (int lane = 0; lane < 4; ++lane) {
-        mixed[count] = x + lane;
+        changes[count] = x + lane;
         count += differs[lane] & static_cast<int>(x + lane + 1 < width_);
       }
     }
-    mixed.resize(count);
+    changes.resize(count);
   }
 
   // The pixel rows that lie on this row of cells, or between it and the next.
-  void paintBand(int row, std::vector<int>& mixed) {
+  void paintBand(int row, std::vector<int>& changes) {
     const Rect area = mask.area;
     const int top = std::max(rows_.firstPixel[row], area.y);
     const int bottom = std::min(rows_.firstPixel[row + 1], area.y + area.height);
-    if (top < bottom) findMixed(mixed);
+    if (top < bottom) findChanges(changes);
     for (int y = top; y < bottom; ++y) {
       const Tap down = rows_.taps[y];
       bool inside = down.blend(above_[0], below_[0]) > 0;
       int begin = 0;
-      for (const int cell : mixed) {
+      for (const int cell : changes) {
         if ((down.blend(above_[cell + 1], below_[cell + 1]) > 0) == inside) continue;
         const int x = std::clamp(crossing(cell, down, inside) - area.x, 0, area.width);
         if (inside) mask.add({y - area.y, begin, x});
@@ -165,44 +202,49 @@ class Painter {
   int width_ = 0;
   int top_ = 0;
   int bottom_ = -1;
-  // The last two rows of them, mixed.
+  int next_ = 0;  // the row of them that is made next
+  // The last two rows of them.
   std::vector<float> above_;
   std::vector<float> below_;
+  // A row of the prototypes, mixed; and the last two such rows, with their cells divided.
+  std::vector<float> mixed_;
+  std::vector<float> earlier_;
+  std::vector<float> latest_;
 };
 
 }  // namespace
 
 std::vector<Mask> paintMasks(const TensorView& prototypes, const MaskPrototypes& layout, int batchIndex,
-                             Size image, std::span<const MaskRecipe> recipes) {
+                             const Placement& placement, std::span<const MaskRecipe> recipes) {
   const float* values = itemOf(prototypes, batchIndex).data();
   const Size cells = cellsOf(prototypes, layout);
-  const double gain = std::min(static_cast<double>(cells.width) / image.width,
-                               static_cast<double>(cells.height) / image.height);
-  const Axis columns(cells.width, image.width, gain);
-  const Axis rows(cells.height, image.height, gain);
+  const auto [image, canvas, content, gain] = placement;
+  const int divisions = divisionsFor(placement);
+  const Axis columns(cells.width, divisions, canvas.width, content.x, content.width, image.width);
+  const Axis rows(cells.height, divisions, canvas.height, content.y, content.height, image.height);
   std::vector<Painter> painters;
   painters.reserve(recipes.size());
   for (const MaskRecipe& recipe : recipes) painters.emplace_back(recipe, columns, rows);
 
-  PrototypeRow gathered(columns.count, layout.count);
+  PrototypeRow gathered(cells.width, layout.count);
   const auto gather = [&](int row) {
-    const size_t cell = static_cast<size_t>(rows.first + row) * cells.width + columns.first;
+    const size_t cell = static_cast<size_t>(row) * cells.width;
     for (size_t channel = 0; channel < static_cast<size_t>(layout.count); ++channel) {
       float* out = &gathered.values[channel * gathered.step];
       if (layout.channelsLast) {
-        for (int x = 0; x < columns.count; ++x) out[x] = values[(cell + x) * layout.count + channel];
+        for (int x = 0; x < cells.width; ++x) out[x] = values[(cell + x) * layout.count + channel];
       } else {
-        std::copy_n(values + channel * cells.width * cells.height + cell, columns.count, out);
+        std::copy_n(values + channel * cells.width * cells.height + cell, cells.width, out);
       }
     }
   };
-  std::vector<int> mixed;
-  for (int row = 0; row < rows.count; ++row) {
+  std::vector<int> changes;
+  for (int row = 0; row < cells.height; ++row) {
     bool isGathered = false;
     for (Painter& painter : painters) {
       if (!painter.needs(row)) continue;
       if (!std::exchange(isGathered, true)) gather(row);
-      painter.advance(row, gathered, mixed);
+      painter.advance(row, gathered, changes);
     }
   }
 

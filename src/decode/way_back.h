@@ -3,21 +3,29 @@
 #include <algorithm>
 
 #include "decode/prediction.h"
-#include "image/preprocess.h"
+#include "model/spec.h"
 
 namespace saccade {
+
+// Where the picture lies on the canvas, as the model's toolkit sees it afterwards. Ultralytics fits the picture
+// into a trimmed canvas anew, which can take a pixel off its long side.
+inline Rect contentOf(const Placement& placement, const ModelSpec& spec) {
+  const ResizeRule& rule = spec.input.resize;
+  const bool refits = rule.trimToStride > 0 && rule.centered && spec.head.unletterbox == Unletterbox::GainPerAxis;
+  return refits ? place(placement.image, {.size = placement.canvas}).content : placement.content;
+}
 
 // From the canvas's coordinates to the picture's.
 class WayBack {
  public:
-  // With `fractionalPad`, a letterbox's padding counts as it was before its sides were rounded.
-  WayBack(const Placement& placement, Fit fit, bool fractionalPad)
-      : x_(placement.image.width, placement.canvas.width, placement.content.x, placement.content.width),
-        y_(placement.image.height, placement.canvas.height, placement.content.y, placement.content.height) {
-    if (fit != Fit::Letterbox) return;
+  WayBack(const Placement& placement, const ModelSpec& spec)
+      : WayBack(placement, contentOf(placement, spec)) {
+    const Unletterbox rule = spec.head.unletterbox;
+    if (spec.input.resize.fit != Fit::Letterbox || rule == Unletterbox::GainPerAxis) return;
     for (Axis* axis : {&x_, &y_}) {
       axis->gain = static_cast<float>(placement.gain);
-      if (fractionalPad) axis->pad = static_cast<float>((axis->canvas - axis->image * placement.gain) / 2);
+      if (rule == Unletterbox::FractionalPad)
+        axis->pad = static_cast<float>((axis->canvas - axis->image * placement.gain) / 2);
     }
   }
 
@@ -34,6 +42,10 @@ class WayBack {
   }
 
  private:
+  WayBack(const Placement& placement, Rect content)
+      : x_(placement.image.width, placement.canvas.width, content.x, content.width),
+        y_(placement.image.height, placement.canvas.height, content.y, content.height) {}
+
   struct Axis {
     Axis(int image, int canvas, int start, int length)
         : image(image),

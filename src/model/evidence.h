@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/graph_clues.h"
 #include "model/spec.h"
 
 namespace saccade {
@@ -14,9 +15,10 @@ constexpr int kLargestAxis = 1 << 24;
 // All that is known of a file while its family is being worked out.
 struct Evidence {
   const ModelHeader& header;
-  const onnx::Graph* graph;  // null unless the file is ONNX
+  const onnx::Graph& graph;  // of a TFLite file, its outline
   const SpecOptions& options;
   bool familyKnown = false;  // the caller or the metadata has named the family
+  bool familyDeclared = false;  // the metadata has
   std::optional<Task> task;  // what the metadata or the caller's `task` says that the file is
   Labels labels;             // the caller's, else the file's
 
@@ -32,6 +34,23 @@ struct Evidence {
   // The index of the only output of this rank; -1 if there is none, or several.
   [[nodiscard]] int outputOfRank(size_t rank) const;
   [[nodiscard]] const Shape& outputShape(int index) const { return header.outputs[index].shape; }
+
+  [[nodiscard]] bool isOnnx() const { return header.format == ModelFormat::Onnx; }
+  // Whether the input and the first output have these names. Converters to TFLite keep none.
+  [[nodiscard]] bool hasNames(std::string_view input, std::string_view output) const {
+    return header.inputs[0].name == input && header.outputs[0].name == output;
+  }
+  // Both of Ultralytics' exporters name their tensors so.
+  [[nodiscard]] bool hasYoloNames() const { return hasNames("images", "output0"); }
+  [[nodiscard]] bool givesProbabilities() const {
+    return header.endsInSoftmax || clues::endsIn(graph, 0, "Sigmoid");
+  }
+  // Whether the graph chooses its own detections.
+  [[nodiscard]] bool selectsRows() const { return clues::hasOp(graph, "TopK NonMaxSuppression"); }
+  // Unknown where an ONNX file names its family, which settles that. A sidecar may be another file's.
+  [[nodiscard]] clues::BoxDecoding boxDecoding(int output) const {
+    return familyDeclared && isOnnx() ? clues::BoxDecoding::Unknown : clues::boxDecodingOf(graph, output);
+  }
 };
 
 // The number of cells in grids of stride `finest`, twice that, and so on up to `coarsest`.

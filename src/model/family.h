@@ -10,9 +10,11 @@ namespace saccade {
 
 // How well a family's row explains a file. Of several rows, only those with the best match count.
 enum class Match : uint8_t {
-  No,
-  Possible,  // the shapes fit
-  Likely,    // and the graph or the metadata points to this row rather than to others of that shape
+  No,        // the file contradicts it
+  Fits,      // the shapes merely fit, which counts only for a family that is named
+  Open,      // its signature, but one that other toolkits share: offered to the caller, and never taken unasked
+  Possible,  // its signature
+  Likely,    // and the graph or the metadata points to this row rather than to others with that signature
 };
 
 // What the package does with one file format of a family.
@@ -48,6 +50,9 @@ struct Family {
 
 constexpr PixelRule kImageNetPixels{.mean = {0.485F, 0.456F, 0.406F}, .std = {0.229F, 0.224F, 0.225F}};
 
+// The family of classifiers and embedders whose pixels the caller or the file itself describes.
+constexpr const char* kCustomFamily = "custom";
+
 // Of the fused files that this release writes and reads.
 constexpr int kFusionVersion = 1;
 
@@ -57,7 +62,10 @@ std::vector<const Family*> families();
 // The family that a file's metadata names; empty if it names none.
 std::string_view declaredFamily(const Evidence& evidence);
 
-// For a row's `refine`: a single output of [batch, classes], perhaps with further axes of 1.
+// Whether the only output is [batch, values], perhaps with further axes of 1.
+bool givesOneVector(const Evidence& evidence);
+
+// For a row's `refine`: such an output, as class scores. Gives No or Fits.
 Match fitClassScores(const Evidence& evidence, ModelSpec& spec);
 
 // The parts of the table.
@@ -67,6 +75,9 @@ std::span<const Family> classifierFamilies();
 std::span<const Family> fusedFamilies();
 std::span<const Family> libreyoloBoxFamilies();
 std::span<const Family> libreyoloPictureFamilies();
+
+// Whether the graph shows an output to be boxes and class scores as Ultralytics joins them, with no objectness.
+bool isUltralyticsGrid(const Evidence& evidence, int output);
 
 // Whether an Ultralytics file is an RT-DETR, which its `task` does not say.
 bool isRtDetr(const Evidence& evidence);

@@ -3,59 +3,62 @@
 #include <array>
 
 #include "model/family.h"
-#include "model/graph_clues.h"
+#include "model/spec_pixels.h"
 
 namespace saccade {
 namespace {
 
-bool endsIn(const Evidence& evidence, std::string_view ops) {
-  if (evidence.graph == nullptr) return false;
-  const onnx::Node* last = clues::sourceOf(*evidence.graph, evidence.header.outputs[0].name);
-  return clues::comesFrom(*evidence.graph, last, {ops});
-}
-
-// Both of Ultralytics' exporters name their tensors so.
-bool hasYoloNames(const Evidence& evidence) {
-  return evidence.header.inputs[0].name == "images" && evidence.header.outputs[0].name == "output0";
-}
+// Tensors' names do not prove how a classifier's pixels are prepared, but make a family worth offering.
+Match byYoloNames(const Evidence& evidence) { return evidence.hasYoloNames() ? Match::Open : Match::Fits; }
 
 Match refineUltralytics(const Evidence& evidence, ModelSpec& spec) {
   if (fitClassScores(evidence, spec) == Match::No) return Match::No;
-  if (!endsIn(evidence, "Gemm")) spec.head.activation = Activation::None;
+  const bool givesLogits = evidence.isOnnx() && clues::endsIn(evidence.graph, 0, "Gemm");
+  if (!givesLogits) spec.head.activation = Activation::None;
   if (spec.input.size.width != spec.input.size.height) spec.input.resize.fit = Fit::Stretch;
-  if (!evidence.familyKnown && !evidence.header.endsInSoftmax) return Match::No;
-  return hasYoloNames(evidence) ? Match::Likely : Match::Possible;
+  // Its exporter always appends the softmax.
+  if (!evidence.familyDeclared && !evidence.header.endsInSoftmax) return Match::No;
+  return byYoloNames(evidence);
 }
 
 Match refineYolov5(const Evidence& evidence, ModelSpec& spec) {
-  if (fitClassScores(evidence, spec) == Match::No) return Match::No;
-  if (!evidence.familyKnown && evidence.header.endsInSoftmax) return Match::No;
-  return hasYoloNames(evidence) || !evidence.text("stride").empty() ? Match::Likely : Match::Possible;
-}
-
-// An 8-bit input's range shows its normalisation: ImageNet's reaches down to -2.1, and any other is the range
-// of the pixels, as with Google's MobileNets.
-void fitQuantizedPixels(InputSpec& input) {
-  const int lowest = input.type == DataType::Int8 ? -128 : 0;
-  const float black = static_cast<float>(lowest - input.quantization.zeroPoint) * input.quantization.scale;
-  if (black < -1.5F && black > -3) return;
-  const float deviation = 1 / (255 * input.quantization.scale);
-  input.pixels.mean.fill(-black * deviation);
-  input.pixels.std.fill(deviation);
+  if (fitClassScores(evidence, spec) == Match::No || evidence.header.endsInSoftmax) return Match::No;
+  // Its exporter writes `stride` and `names`, and nothing else.
+  return !evidence.text("stride").empty() && !evidence.text("names").empty() ? Match::Likely
+                                                                             : byYoloNames(evidence);
 }
 
 Match refineImageNet(const Evidence& evidence, ModelSpec& spec) {
-  if (fitClassScores(evidence, spec) == Match::No) return Match::No;
-  const bool quantizedInput = spec.input.type == DataType::Uint8 || spec.input.type == DataType::Int8;
-  if (quantizedInput) fitQuantizedPixels(spec.input);
-  if (evidence.options.mean || evidence.options.std) return Match::Likely;
-  if (hasYoloNames(evidence) || !evidence.text("stride").empty()) return Match::Possible;
-  // PyTorch's models, which are channels-first, share ImageNet's mean and std. Keras's have no common rule.
-  const bool pixelsKnown = quantizedInput || (spec.input.layout == Layout::Nchw && spec.input.channels == 3);
-  // An embedding has this shape too, but ends in a normalisation or a token.
-  const bool classifies = evidence.header.endsInSoftmax || evidence.options.wanted == Task::Classify ||
-                          endsIn(evidence, "Gemm QGemm MatMul Add Conv GlobalAveragePool LogSoftmax Sigmoid");
-  return pixelsKnown && classifies ? Match::Likely : Match::Possible;
+  // ImageNet's normalisation reaches down to -2.1. Any other range of an 8-bit input is that of the pixels
+  // themselves, as with Google's MobileNets.
+  const auto held = quantizedRange(evidence.header.inputs[0]);
+  const bool hasOtherRange = held && ((*held)[0] > -1.5F || (*held)[0] < -3);
+  if (hasOtherRange && !evidence.options.pixels.givesValues()) feedBytes(spec.input);
+  useStatedNormalization(evidence, spec.input);
+  return fitClassScores(evidence, spec);
+}
+
+// How a picture is prepared cannot be seen in a graph, so the caller or the file's metadata must say.
+Match refineCustom(const Evidence& evidence, ModelSpec& spec) {
+  if (!givesOneVector(evidence)) return Match::No;
+  if (spec.task == Task::Embed && evidence.givesProbabilities()) return Match::No;
+  if (spec.task == Task::Classify) fitClassScores(evidence, spec);
+  if (!evidence.options.pixels.givesAny() && !evidence.header.normalization) return Match::Open;
+  useStatedNormalization(evidence, spec.input);
+  // An embedding has the shape of class scores, but has no names, and ends in a normalisation or a token.
+  const bool classifies = evidence.givesProbabilities() || !evidence.labels.empty() ||
+                          clues::endsIn(evidence.graph, 0, "Gemm QGemm MatMul Add Conv GlobalAveragePool LogSoftmax");
+  return spec.task == Task::Classify && classifies ? Match::Likely : Match::Possible;
+}
+
+constexpr Family custom(Task task, Support support) {
+  return {.name = kCustomFamily,
+          .task = task,
+          .onnx = support,
+          .tflite = support,
+          .resize = {.fit = Fit::Stretch},
+          .head = {.activation = task == Task::Classify ? Activation::Softmax : Activation::None},
+          .refine = refineCustom};
 }
 
 constexpr std::array kRows{
@@ -84,28 +87,34 @@ constexpr std::array kRows{
            .pixels = kImageNetPixels,
            .head = {.activation = Activation::Softmax},
            .refine = refineImageNet},
+    custom(Task::Classify, kChecked),
+    custom(Task::Embed, {}),
 };
 
 }  // namespace
 
 std::span<const Family> classifierFamilies() { return kRows; }
 
-Match fitClassScores(const Evidence& evidence, ModelSpec& spec) {
-  if (evidence.header.outputs.size() != 1 || evidence.outputShape(0).size() < 2) return Match::No;
+bool givesOneVector(const Evidence& evidence) {
+  const Shape& shape = evidence.outputShape(0);
+  if (evidence.header.outputs.size() != 1 || shape.size() < 2) return false;
   // A list of detections has two axes too, but its first is not the batch.
   const int64_t batch = evidence.header.inputs[0].shape[0];
-  if (batch != kDynamic && evidence.outputShape(0)[0] != batch) return Match::No;
+  if ((batch != kDynamic && shape[0] != batch) || clues::hasOp(evidence.graph, "NonMaxSuppression")) return false;
+  return std::count(shape.begin() + 1, shape.end(), 1) + 2 >= std::ssize(shape);
+}
+
+Match fitClassScores(const Evidence& evidence, ModelSpec& spec) {
+  if (!givesOneVector(evidence)) return Match::No;
   const auto axes = std::span(evidence.outputShape(0)).subspan(1);
-  const auto isLong = [](int64_t size) { return size != 1; };
-  if (std::ranges::count_if(axes, isLong) > 1) return Match::No;
-  const auto found = std::ranges::find_if(axes, isLong);
+  const auto found = std::ranges::find_if(axes, [](int64_t size) { return size != 1; });
   const auto classes = static_cast<int>(found == axes.end() ? 1 : *found);
   HeadSpec& head = spec.head;
   head.classCount = classes == kDynamic ? evidence.labelSpan() : classes;
-  if (evidence.header.endsInSoftmax || endsIn(evidence, "Sigmoid")) head.activation = Activation::None;
+  if (evidence.givesProbabilities()) head.activation = Activation::None;
   // The softmax of a single logit is always 1.
   if (head.classCount == 1 && head.activation == Activation::Softmax) head.activation = Activation::Sigmoid;
-  return Match::Possible;
+  return Match::Fits;
 }
 
 }  // namespace saccade

@@ -56,8 +56,11 @@ Match refineFused(const Evidence& evidence, ModelSpec& spec) {
                 indexOf(header.outputs, "classes"), indexOf(header.outputs, "num_detections"),
                 indexOf(header.outputs, "probs"),   hasMasks ? indexOf(header.outputs, "masks") : -1};
   if (evidence.text("ovs.apply_softmax") == "0") head.activation = Activation::None;
-  // Our own files see the pixels that their detector sees on its own.
-  if (isOurs) spec.input.resize.filter = Filter::OpenCvLinear;
+  // Our own files see the pixels, and give the boxes, that their detector does on its own.
+  if (isOurs) {
+    spec.input.resize.filter = Filter::OpenCvLinear;
+    head.unletterbox = Unletterbox::GainPerAxis;
+  }
 
   readThreshold(evidence, "ovs.conf_threshold", spec.defaults.confThreshold);
   readThreshold(evidence, "ovs.iou_threshold", spec.defaults.iouThreshold);

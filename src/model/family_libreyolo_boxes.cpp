@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <array>
 
-#include "model/graph_clues.h"
 #include "model/libreyolo.h"
 
 namespace saccade {
 namespace {
 
+using clues::BoxDecoding;
 using libreyolo::confirmed;
 using libreyolo::declaredClasses;
 
@@ -78,6 +78,13 @@ bool fitEmbeddedNms(const Evidence& evidence, ModelSpec& spec) {
   return shape.size() == 3 && (shape[2] == kRowColumns || shape[2] == kDynamic);
 }
 
+// A count of candidates that follows from the canvas is a signature, if one that several toolkits have.
+Match byCellCount(const Evidence& evidence, const ModelSpec& spec) {
+  const Field boxes = spec.head.boxes;
+  const int64_t candidates = evidence.outputShape(boxes.output)[boxes.transposed ? 2 : 1];
+  return candidates == cellCount(spec.input.size) ? Match::Open : Match::Fits;
+}
+
 Match refineYolo9(const Evidence& evidence, ModelSpec& spec) {
   const std::string_view pad = evidence.text("letterbox_pad");
   if (evidence.familyKnown && !pad.empty() && pad != "center" && pad != "topleft") {
@@ -86,19 +93,33 @@ Match refineYolo9(const Evidence& evidence, ModelSpec& spec) {
   spec.input.resize.centered = pad == "center";
   const bool hasNms = evidence.familyKnown && evidence.number("nms") == 1;
   const bool fits = hasNms ? fitEmbeddedNms(evidence, spec) : fitYolo(evidence, spec, true);
-  return fits ? confirmed(evidence, spec) : Match::No;
+  if (!fits) return Match::No;
+  const Field boxes = spec.head.boxes;
+  const BoxDecoding decoding = evidence.boxDecoding(boxes.output);
+  if (decoding == BoxDecoding::Corners) return confirmed(evidence, spec, Match::Possible);
+  if (decoding != BoxDecoding::Unknown) return Match::No;
+  // Where the graph shows nothing, it has as good a claim as Ultralytics' head of the same shape.
+  const bool hasSignature = boxes.transposed && byCellCount(evidence, spec) == Match::Open;
+  return confirmed(evidence, spec, hasSignature ? Match::Possible : Match::Fits);
 }
 
 Match refineYolox(const Evidence& evidence, ModelSpec& spec) {
-  // A head that has applied its grid has taken an exponential.
-  if (!evidence.familyKnown && evidence.graph != nullptr && !clues::hasOp(*evidence.graph, "Exp"))
+  if (!fitYolo(evidence, spec, false) || evidence.boxDecoding(spec.head.boxes.output) != BoxDecoding::Unknown)
     return Match::No;
-  return fitYolo(evidence, spec, false) ? confirmed(evidence, spec) : Match::No;
+  // A head that has applied its grid has taken an exponential, which a converter may have hidden.
+  const bool hasExp = clues::hasOp(evidence.graph, "Exp");
+  const Match match = byCellCount(evidence, spec);
+  if (hasExp && match == Match::Open) return confirmed(evidence, spec, Match::Possible);
+  const bool isTurned = spec.head.boxes.transposed && evidence.header.outputs.size() == 1;
+  return confirmed(evidence, spec, hasExp || (!evidence.isOnnx() && !isTurned) ? match : Match::Fits);
 }
 
 Match refineYoloNas(const Evidence& evidence, ModelSpec& spec) {
-  const bool fits = libreyolo::knownOrNamed(evidence, "boxes") && fitSplit(evidence, spec, false);
-  return fits ? confirmed(evidence, spec) : Match::No;
+  if (!fitSplit(evidence, spec, false)) return Match::No;
+  const BoxDecoding decoding = evidence.boxDecoding(spec.head.boxes.output);
+  if (decoding != BoxDecoding::Unknown && decoding != BoxDecoding::Corners) return Match::No;
+  const bool hasItsForm = !spec.head.boxes.transposed && (!evidence.isOnnx() || evidence.hasNames("images", "boxes"));
+  return confirmed(evidence, spec, hasItsForm ? byCellCount(evidence, spec) : Match::Fits);
 }
 
 // Logits of [batch, queries, classes] and boxes of [batch, queries, 4]. Where the shapes do not tell them
@@ -118,8 +139,18 @@ bool fitQueries(const Evidence& evidence, ModelSpec& spec) {
   return couldBeBoxes(boxes) && head.classCount > 0 && outputs[boxes].shape[1] != cellCount(spec.input.size);
 }
 
+// DETRs differ in nothing that shows but their tensors' names.
+Match matchQueries(const Evidence& evidence, const ModelSpec& spec, bool isRfDetr) {
+  const bool hasRfDetrNames = evidence.hasNames("input", "dets");
+  const bool hasOtherNames = evidence.hasNames("images", "pred_logits");
+  if (evidence.familyDeclared || (isRfDetr ? hasRfDetrNames : hasOtherNames)) return Match::Possible;
+  const bool givesLogits = !clues::endsIn(evidence.graph, spec.head.scores.output, "Softmax Sigmoid");
+  const bool hasAttention = clues::hasOp(evidence.graph, "GridSample");
+  return givesLogits && hasAttention && !hasRfDetrNames && !hasOtherNames ? Match::Fits : Match::No;
+}
+
 Match refineDetr(const Evidence& evidence, ModelSpec& spec) {
-  return fitQueries(evidence, spec) ? confirmed(evidence, spec) : Match::No;
+  return fitQueries(evidence, spec) ? confirmed(evidence, spec, matchQueries(evidence, spec, false)) : Match::No;
 }
 
 // Its COCO checkpoints score by category id, and the others have one last column that is never trained.
@@ -132,7 +163,7 @@ Match refineRfDetr(const Evidence& evidence, ModelSpec& spec) {
   head.cocoCategoryIds = head.classCount == kCocoCategoryIds && (classes == kCocoClasses || classes == 0);
   if (head.cocoCategoryIds) head.classCount = kCocoClasses;
   if (classes > 0 && head.classCount == classes + 1) head.classCount = classes;
-  return confirmed(evidence, spec);
+  return confirmed(evidence, spec, matchQueries(evidence, spec, true));
 }
 
 constexpr Family yolo9(const char* name, Support tflite, bool nms) {

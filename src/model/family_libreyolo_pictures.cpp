@@ -3,13 +3,13 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "model/graph_clues.h"
 #include "model/libreyolo.h"
 #include "model/literal.h"
 
 namespace saccade {
 namespace {
 
+using libreyolo::byOutputName;
 using libreyolo::confirmed;
 using libreyolo::failEntry;
 
@@ -55,25 +55,24 @@ void readCropRule(const Evidence& evidence, InputSpec& input) {
 
 Match refineClassifier(const Evidence& evidence, ModelSpec& spec) {
   if (fitClassScores(evidence, spec) == Match::No) return Match::No;
-  if (!evidence.familyKnown && evidence.header.endsInSoftmax) return Match::No;
+  // Its classifiers give logits.
+  if (!evidence.familyDeclared && evidence.givesProbabilities()) return Match::No;
   readCropRule(evidence, spec.input);
-  return confirmed(evidence, spec);
+  return confirmed(evidence, spec, Match::Fits);
 }
 
 // Its ONNX export has no metadata. It ends by comparing a normalised embedding with those of the class names.
 Match refineSiglipClassifier(const Evidence& evidence, ModelSpec& spec) {
   const Match match = refineClassifier(evidence, spec);
-  if (match == Match::No || evidence.graph == nullptr) return match;
-  const onnx::Node* last = clues::sourceOf(*evidence.graph, evidence.header.outputs[0].name);
-  return clues::comesFrom(*evidence.graph, last, {"Add", "MatMul", "Div"}) ? Match::Likely : match;
+  if (match == Match::No || !evidence.hasNames("images", "logits")) return match;
+  const onnx::Node* last = clues::sourceOf(evidence.graph, "logits");
+  return clues::comesFrom(evidence.graph, last, {"Add", "MatMul", "Div"}) ? Match::Likely : match;
 }
 
 Match refineEmbedder(const Evidence& evidence, ModelSpec& spec) {
-  const ModelHeader& header = evidence.header;
-  if (header.outputs.size() != 1 || evidence.outputShape(0).size() != 2 || header.endsInSoftmax)
-    return Match::No;
+  if (!givesOneVector(evidence) || evidence.outputShape(0).size() != 2 || evidence.givesProbabilities()) return Match::No;
   readCropRule(evidence, spec.input);
-  return confirmed(evidence, spec);
+  return confirmed(evidence, spec, Match::Fits);
 }
 
 struct MapShape {
@@ -92,17 +91,25 @@ MapShape mapShape(const Evidence& evidence, const ModelSpec& spec, int channels)
   return {shape[1] == kDynamic ? channels : shape[1], shape[2], shape[3]};
 }
 
+// Whether a map has a cell for every `stride` pixels of the canvas. The metadata's word needs no such proof.
+bool hasStride(const Evidence& evidence, const MapShape& map, Size canvas, int stride) {
+  const auto fits = [&](int64_t cells, int side) { return cells == kDynamic || cells == (side + stride - 1) / stride; };
+  return evidence.familyDeclared || (fits(map.width, canvas.width) && fits(map.height, canvas.height));
+}
+
 Match refineSemantic(const Evidence& evidence, ModelSpec& spec) {
-  const int64_t classes = mapShape(evidence, spec, libreyolo::declaredClasses(evidence)).channels;
+  const MapShape map = mapShape(evidence, spec, libreyolo::declaredClasses(evidence));
   // A class map holds 16-bit ids.
-  if (classes < 1 || classes > 65536 || !libreyolo::knownOrNamed(evidence, "semantic_logits"))
-    return Match::No;
-  spec.head.classCount = static_cast<int>(classes);
-  return confirmed(evidence, spec);
+  if (map.channels < 1 || map.channels > 65536 || !hasStride(evidence, map, spec.input.size, 8)) return Match::No;
+  spec.head.classCount = static_cast<int>(map.channels);
+  // LibreYOLO's other semantic families have this name too.
+  return confirmed(evidence, spec, std::min(byOutputName(evidence, "semantic_logits"), Match::Open));
 }
 
 Match refineEdges(const Evidence& evidence, ModelSpec& spec) {
-  return mapShape(evidence, spec, 1).channels == 1 ? confirmed(evidence, spec) : Match::No;
+  const MapShape map = mapShape(evidence, spec, 1);
+  if (map.channels != 1 || !hasStride(evidence, map, spec.input.size, 1)) return Match::No;
+  return confirmed(evidence, spec, byOutputName(evidence, "edges"));
 }
 
 Match refineRestorer(const Evidence& evidence, ModelSpec& spec) {
@@ -122,7 +129,7 @@ Match refineRestorer(const Evidence& evidence, ModelSpec& spec) {
     if (map.width != enlarged(input.size.width) || map.height != enlarged(input.size.height))
       return Match::No;
   }
-  return confirmed(evidence, spec);
+  return confirmed(evidence, spec, evidence.hasNames("images", "restored") ? Match::Open : Match::Fits);
 }
 
 // The crop is that of the smallest variant. Exports state their own.

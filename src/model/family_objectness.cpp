@@ -2,10 +2,11 @@
 #include <array>
 
 #include "model/family.h"
-#include "model/graph_clues.h"
 
 namespace saccade {
 namespace {
+
+using clues::BoxDecoding;
 
 // Returns the index of the head's output; -1 where there is no such head.
 int fitObjectness(const Evidence& evidence, ModelSpec& spec) {
@@ -27,16 +28,22 @@ Match refineYolov5(const Evidence& evidence, ModelSpec& spec) {
   if (output < 0) return Match::No;
   if (evidence.header.format == ModelFormat::Tflite || evidence.header.quantized)
     spec.head.units = Units::Either;
-  constexpr int kAnchorsPerCell = 3;
-  const int64_t candidates = evidence.outputShape(output)[1];
-  if (candidates % kAnchorsPerCell == 0 && isCellCount(candidates / kAnchorsPerCell, spec.input.size)) {
-    return Match::Likely;
-  }
+  const Shape& shape = evidence.outputShape(output);
+  const Size canvas = spec.input.size;
+  const BoxDecoding decoding = evidence.boxDecoding(output);
+  const bool givesCentres = decoding == BoxDecoding::Unknown || decoding == BoxDecoding::Centre;
+  if (!givesCentres || isUltralyticsGrid(evidence, output) || evidence.selectsRows()) return Match::No;
   // Its exporter writes `stride` and `names`, and nothing else.
-  const bool hasItsKeys = !evidence.text("stride").empty() && evidence.labelSpan() == spec.head.classCount;
-  if (hasItsKeys && !evidence.familyKnown) return Match::Likely;
-  const bool isGrid = isCellCount(evidence.outputShape(output)[2], spec.input.size);
-  return (evidence.familyKnown && !isGrid) || candidates == kDynamic ? Match::Possible : Match::No;
+  if (!evidence.text("stride").empty() && evidence.labelSpan() == spec.head.classCount) return Match::Likely;
+  if (shape[1] == kDynamic) return evidence.hasYoloNames() ? Match::Possible : Match::Fits;
+  // YOLOv3, v4 and YOLOX take the exponential of a size.
+  const bool hasExp = clues::hasOp(evidence.graph, "Exp");
+  constexpr int kAnchorsPerCell = 3;
+  if (shape[1] % kAnchorsPerCell == 0 && isCellCount(shape[1] / kAnchorsPerCell, canvas))
+    return hasExp ? Match::Open : Match::Likely;
+  // With one candidate for each cell, it is another toolkit's head in this layout, such as YOLOv6's.
+  if (isCellCount(shape[1], canvas)) return hasExp ? Match::No : Match::Open;
+  return isCellCount(shape[2], canvas) ? Match::No : Match::Fits;
 }
 
 Match refineYolox(const Evidence& evidence, ModelSpec& spec) {
@@ -44,12 +51,11 @@ Match refineYolox(const Evidence& evidence, ModelSpec& spec) {
   if (output < 0) return Match::No;
   const int64_t candidates = evidence.outputShape(output)[1];
   if (candidates != kDynamic && candidates != cellCount(spec.input.size)) return Match::No;
-  if (evidence.graph == nullptr) return Match::Possible;
-  // The boxes come straight from each level's convolution, where a decoded head would take an exponential.
-  const onnx::Graph& graph = *evidence.graph;
-  const onnx::Node* last = clues::sourceOf(graph, evidence.header.outputs[output].name);
-  if (clues::comesFrom(graph, last, {"Transpose", "Concat", "Concat", "Conv"})) return Match::Likely;
-  return clues::hasOp(graph, "Exp") ? Match::No : Match::Possible;
+  const BoxDecoding decoding = evidence.boxDecoding(output);
+  if (decoding == BoxDecoding::None) return candidates == kDynamic ? Match::Open : Match::Likely;
+  if (decoding != BoxDecoding::Unknown || clues::hasOp(evidence.graph, "Exp")) return Match::No;
+  // A converter may have hidden the structure that an ONNX file would show.
+  return evidence.isOnnx() ? Match::Fits : Match::Open;
 }
 
 constexpr Family yolov5(Task task, Support support) {
@@ -60,7 +66,7 @@ constexpr Family yolov5(Task task, Support support) {
           .size = 640,
           .pixels = {.truncateQuantized = true},
           .maxDetections = 1000,
-          .head = {.scoreFormat = ScoreFormat::Objectness, .nmsClassOffset = 7680, .fractionalPad = true},
+          .head = {.scoreFormat = ScoreFormat::Objectness, .nmsClassOffset = 7680, .unletterbox = Unletterbox::FractionalPad},
           .refine = refineYolov5};
 }
 

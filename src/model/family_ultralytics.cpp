@@ -4,11 +4,12 @@
 
 #include "base/error.h"
 #include "model/family.h"
-#include "model/graph_clues.h"
 #include "model/literal.h"
 
 namespace saccade {
 namespace {
+
+using clues::BoxDecoding;
 
 constexpr int kBoxColumns = 4;
 constexpr int kRowColumns = 6;  // a box, a score and a class
@@ -18,31 +19,38 @@ constexpr int kPersonPoseColumns = kBoxColumns + 1 + 3 * kPersonKeypoints;
 // What the graph shows of a grid head.
 struct GridClues {
   bool recognised = false;
+  bool isSwapped = false;  // a converter has put the anchors' axis first
+  bool inPixels = false;
+  bool isRotated = false;
   bool hasExtras = false;
   int classCount = 0;  // 0 where it does not show
 };
 
 GridClues gridCluesOf(const Evidence& evidence, int output) {
-  if (evidence.graph == nullptr) return {};
-  const onnx::Graph& graph = *evidence.graph;
-  const auto pieces = clues::piecesOf(graph, evidence.header.outputs[output].name);
-  // The box is (centre, size) times the strides, and a centre is a sum that is halved or moved to its anchor.
-  const bool recognised = pieces.size() >= 2 && clues::comesFrom(graph, pieces[1], {"Sigmoid"}) &&
-                          clues::comesFrom(graph, pieces[0], {"Mul", "Concat", "Div Mul Add"});
-  if (!recognised) return {};
-  const int64_t classCount = std::clamp<int64_t>(clues::classChannels(graph, *pieces[1]), 0, kLargestAxis);
-  return {true, pieces.size() > 2, static_cast<int>(classCount)};
+  const onnx::Graph& graph = evidence.graph;
+  const BoxDecoding decoding = clues::boxDecodingOf(graph, output);
+  if (decoding != BoxDecoding::Centre && decoding != BoxDecoding::Rotated) return {};
+  std::string_view joined = graph.outputs[output].name;
+  const bool isSwapped = clues::endsIn(graph, output, "Transpose");
+  if (isSwapped) joined = clues::sourceOf(graph, joined)->inputs[0];
+  const auto pieces = clues::piecesOf(graph, joined);
+  // The class scores follow the box, whose centre and size TFLite's converter leaves as two pieces.
+  const size_t scores = pieces.size() > 2 && clues::comesFrom(graph, pieces[1], {"Sub Add"}) ? 2 : 1;
+  if (pieces.size() <= scores || !clues::comesFrom(graph, pieces[scores], {"Sigmoid"})) return {};
+  const int64_t classCount = clues::classChannels(graph, *pieces[scores]);
+  return {.recognised = true,
+          .isSwapped = isSwapped,
+          // Forks that prepare a model for quantisation normalise its boxes after the strides.
+          .inPixels = clues::comesFrom(graph, pieces[0], {"Mul", "Concat"}),
+          .isRotated = decoding == BoxDecoding::Rotated,
+          .hasExtras = pieces.size() > scores + 1,
+          .classCount = static_cast<int>(std::clamp<int64_t>(classCount, 0, kLargestAxis))};
 }
 
 bool declaresRows(const Evidence& evidence) {
   const std::optional<Literal> args = parseLiteral(evidence.text("args"));
   const Literal* nms = args ? args->find("nms") : nullptr;
   return evidence.number("end2end").value_or(0) != 0 || (nms != nullptr && nms->number != 0);
-}
-
-bool selectsRows(const Evidence& evidence) {
-  return evidence.graph != nullptr &&
-         (clues::hasOp(*evidence.graph, "TopK") || clues::hasOp(*evidence.graph, "NonMaxSuppression"));
 }
 
 // Sets the keypoints' shape, from the caller, the metadata, or `columns` if only one shape has that many.
@@ -79,10 +87,10 @@ bool isAskedFor(const Evidence& evidence, Task task) {
 Match matchGridTask(const Evidence& evidence, const GridClues& graph, int columns, const ModelSpec& spec) {
   const int classCount = spec.head.classCount;
   if (graph.recognised) {
-    const bool fits = graph.hasExtras == (spec.task != Task::Detect) &&
+    const bool fits = graph.hasExtras == (spec.task != Task::Detect) && graph.isRotated == (spec.task == Task::Oriented) &&
                       (graph.classCount == 0 || graph.classCount == classCount);
     if (fits) return Match::Likely;
-    if (!evidence.task) return Match::No;
+    if (!evidence.familyDeclared) return Match::No;
   }
   if (evidence.task || spec.task == Task::Segment) return Match::Possible;
   const bool labelsFit = evidence.labelSpan() == classCount;
@@ -94,17 +102,33 @@ Match matchGridTask(const Evidence& evidence, const GridClues& graph, int column
   return fits ? Match::Possible : Match::No;
 }
 
+// Whether a converter has swapped a grid's last two axes. The columns may be as many as some grid has cells.
+bool hasAnchorsFirst(const Shape& shape, const GridClues& graph, Size canvas) {
+  if ((shape[1] == kDynamic) != (shape[2] == kDynamic)) {
+    const bool lastIsOpen = shape[2] == kDynamic;
+    return !lastIsOpen && (graph.isSwapped || !isCellCount(shape[2], canvas));
+  }
+  return graph.isSwapped || (isCellCount(shape[1], canvas) && !isCellCount(shape[2], canvas));
+}
+
 // [batch, 4 + classes + extras, anchors], or with the last two axes swapped by a converter.
 Match fitGrid(const Evidence& evidence, int output, ModelSpec& spec) {
+  const BoxDecoding decoding = evidence.boxDecoding(output);
+  if (decoding == BoxDecoding::Corners || decoding == BoxDecoding::None) return Match::No;
   const Shape& shape = evidence.outputShape(output);
-  const bool anchorsLast = isCellCount(shape[2], spec.input.size);
-  const bool anchorsFirst = !anchorsLast && isCellCount(shape[1], spec.input.size);
-  // A head with strides of its own is taken on the word of the metadata or the caller.
-  const bool plausible = evidence.familyKnown && (shape[1] < shape[2] || !evidence.labels.empty());
-  if (!anchorsLast && !anchorsFirst && shape[2] != kDynamic && !plausible) return Match::No;
+  GridClues graph = gridCluesOf(evidence, output);
+  const bool anchorsFirst = hasAnchorsFirst(shape, graph, spec.input.size);
+  if (anchorsFirst && !graph.isSwapped) graph = {};
+  const int64_t anchors = shape[anchorsFirst ? 1 : 2];
   int columns = static_cast<int>(shape[anchorsFirst ? 2 : 1]);
+  // With the anchors first, other toolkits' heads have an objectness where the first class would be.
+  const bool hasOnlyClasses = !evidence.labels.empty() && columns == kBoxColumns + evidence.labelSpan();
+  if (anchorsFirst && !graph.recognised && !evidence.familyDeclared && !hasOnlyClasses) return Match::No;
+  const bool hasSignature = graph.recognised || (anchors == kDynamic ? evidence.hasYoloNames()
+                                                                     : isCellCount(anchors, spec.input.size));
+  // A head with strides of its own is taken on the word of the metadata or the caller.
+  if (!hasSignature && anchors != kDynamic && columns >= anchors && evidence.labels.empty()) return Match::No;
 
-  const GridClues graph = gridCluesOf(evidence, output);
   int knownClasses = graph.classCount > 0 ? graph.classCount : evidence.labelSpan();
   if (knownClasses == 0 && columns == kPersonPoseColumns) knownClasses = 1;
   const int extras =
@@ -117,9 +141,9 @@ Match fitGrid(const Evidence& evidence, int output, ModelSpec& spec) {
   head.boxes = {output, columns, !anchorsFirst};
   head.scores = head.boxes.from(kBoxColumns);
   head.extras = head.boxes.from(kBoxColumns + head.classCount);
-  // Forks that prepare a model for quantisation normalise its boxes, in place of the last multiplication.
-  if (evidence.graph != nullptr && !graph.recognised) head.units = Units::Either;
-  return matchGridTask(evidence, graph, columns, spec);
+  if (!graph.inPixels && !evidence.graph.nodes.empty()) head.units = Units::Either;
+  const Match match = matchGridTask(evidence, graph, columns, spec);
+  return hasSignature ? match : std::min(match, Match::Fits);
 }
 
 // [batch, detections, 6 + extras], from an end-to-end head or from NMS in the graph.
@@ -136,18 +160,23 @@ Match fitRows(const Evidence& evidence, int output, ModelSpec& spec) {
   head.boxes = {output, columns};
   head.scores = head.boxes.from(kBoxColumns);
   head.extras = head.boxes.from(kRowColumns);
-  // RT-DETR's rows of six look the same, and 84 columns are no 26 keypoints unless someone says so.
-  if (evidence.graph != nullptr && isRtDetr(evidence)) return Match::No;
-  if (evidence.familyKnown && evidence.task) return Match::Possible;
+  // RT-DETR's rows of six look the same.
+  if (evidence.isOnnx() && isRtDetr(evidence)) return Match::No;
+  const BoxDecoding decoding = evidence.boxDecoding(output);
+  const bool isDecoded = decoding != BoxDecoding::Unknown && decoding != BoxDecoding::None;
+  if (isDecoded && (decoding == BoxDecoding::Rotated) != (spec.task == Task::Oriented)) return Match::No;
+  // 84 columns are no 26 keypoints unless someone says so.
   const bool isUsualPose = head.keypointCount == kPersonKeypoints || evidence.options.kptShape.has_value();
-
-  const bool fits =
-      spec.task != Task::Pose || isUsualPose || selectsRows(evidence) || isAskedFor(evidence, Task::Pose);
-  return fits ? Match::Possible : Match::No;
+  if (spec.task == Task::Pose && !isUsualPose && !evidence.selectsRows() && !isAskedFor(evidence, Task::Pose))
+    return Match::No;
+  if (evidence.hasYoloNames()) return Match::Possible;
+  if (!isDecoded || !evidence.selectsRows()) return Match::Fits;
+  // Tools that append NMS to an ONNX file of any toolkit give such rows too, with names of their own.
+  return evidence.isOnnx() ? Match::Open : Match::Possible;
 }
 
 bool isRowForm(const Evidence& evidence, const Shape& shape, Size canvas) {
-  if (declaresRows(evidence) || (evidence.text("end2end").empty() && selectsRows(evidence)))
+  if (declaresRows(evidence) || (evidence.text("end2end").empty() && evidence.selectsRows()))
     return shape[2] == kDynamic || !isCellCount(shape[2], canvas) || shape[2] < shape[1];
   if (shape[2] == kDynamic || isCellCount(shape[2], canvas)) return false;
   if (evidence.number("end2end").has_value()) return false;
@@ -188,8 +217,8 @@ Match refineYolo(const Evidence& evidence, ModelSpec& spec) {
 // With two classes, both of RT-DETR's forms have six columns.
 bool givesClassIds(const Evidence& evidence, int output, int columns) {
   if (columns != kRowColumns) return false;
-  if (evidence.graph != nullptr) {
-    const auto pieces = clues::piecesOf(*evidence.graph, evidence.header.outputs[output].name);
+  if (evidence.isOnnx()) {
+    const auto pieces = clues::piecesOf(evidence.graph, evidence.header.outputs[output].name);
     if (!pieces.empty()) return pieces.size() > 2;
   }
   if (evidence.labelSpan() == 2 && evidence.familyKnown) {
@@ -218,10 +247,13 @@ Match refineRtDetr(const Evidence& evidence, ModelSpec& spec) {
   } else {
     head.classCount = columns - kBoxColumns;
   }
-  if (evidence.familyKnown || isRtDetr(evidence)) return Match::Likely;
-  constexpr int64_t kQueries = 300;
-  const bool isYolo = evidence.graph != nullptr && (columns == kRowColumns || selectsRows(evidence));
-  return shape[1] == kQueries && !isYolo ? Match::Possible : Match::No;
+  if (evidence.familyDeclared) return Match::Likely;
+  if (isRtDetr(evidence)) return evidence.hasYoloNames() ? Match::Likely : Match::Open;
+  // An ONNX file would show its attention, and a TFLite file a YOLO's boxes.
+  constexpr int64_t kMostQueries = 1000;
+  const bool contradicts = evidence.isOnnx() || evidence.boxDecoding(output) != BoxDecoding::Unknown ||
+                           shape[1] > kMostQueries || isCellCount(shape[2], spec.input.size);
+  return contradicts ? Match::No : Match::Fits;
 }
 
 constexpr Family yolo(Task task) {
@@ -232,7 +264,7 @@ constexpr Family yolo(Task task) {
           .size = 640,
           .pixels = {.truncateQuantized = true},
           .iouThreshold = 0.7F,
-          .head = {.nmsClassOffset = 7680, .clip = task == Task::Oriented ? Clip::Never : Clip::Last},
+          .head = {.nmsClassOffset = 7680, .clip = task == Task::Oriented ? Clip::Never : Clip::Last, .unletterbox = Unletterbox::GainPerAxis},
           .refine = refineYolo};
 }
 
@@ -254,9 +286,14 @@ constexpr std::array kRows{
 
 std::span<const Family> ultralyticsFamilies() { return kRows; }
 
+bool isUltralyticsGrid(const Evidence& evidence, int output) {
+  const GridClues graph = gridCluesOf(evidence, output);
+  return graph.recognised && (graph.isSwapped || evidence.outputShape(output)[1] < evidence.outputShape(output)[2]);
+}
+
 bool isRtDetr(const Evidence& evidence) {
   // Only its deformable attention samples a grid.
-  if (evidence.graph != nullptr && clues::hasOp(*evidence.graph, "GridSample")) return true;
+  if (clues::hasOp(evidence.graph, "GridSample")) return true;
   if (!evidence.text("head").empty()) return evidence.text("head") == "RTDETRDecoder";
   // The description names the architecture, and then the path of the data set, which may hold any word.
   const std::string_view description = evidence.text("description");

@@ -42,6 +42,13 @@ enum class Clip : uint8_t {
   BeforeNms,  // and a box with nothing left is dropped
 };
 
+// How a toolkit undoes its letterbox. They differ by the rounding of the resized picture's sides.
+enum class Unletterbox : uint8_t {
+  GainPerAxis,    // each axis by its rounded side
+  OneGain,        // both by the scale before rounding
+  FractionalPad,  // likewise, and the padding counts as it was before rounding
+};
+
 struct MaskPrototypes {
   int output = 0;
   int count = 0;
@@ -71,7 +78,7 @@ struct HeadSpec {
   int candidateLimit = 30000;  // the best this many go on
   float nmsClassOffset = 0;    // see NmsRule
   Clip clip = Clip::Last;
-  bool fractionalPad = false;    // the way back takes off half the unrounded padding
+  Unletterbox unletterbox = Unletterbox::OneGain;
   bool cocoCategoryIds = false;  // 91 scores by COCO's category id, of which classCount = 80 are in use
 
   Field boxes;

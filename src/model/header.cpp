@@ -32,12 +32,23 @@ Quantization quantizationOf(const onnx::Graph& graph, std::string_view value) {
   return {scalar(1), static_cast<int32_t>(std::clamp(scalar(2), -65536.0F, 65536.0F))};
 }
 
+// TensorRT's plugins are often written with no domain.
+bool isCustom(const onnx::Node& node) {
+  const std::string& domain = node.domain;
+  if (domain.empty()) return node.op.ends_with("_TRT");
+  return domain != "ai.onnx.ml" && !domain.starts_with("com.microsoft");
+}
+
 }  // namespace
 
 ModelFormat detectFormat(Bytes file) {
   if (file.empty()) failNotModel("model-empty", "The file is empty. Download or copy it again.");
   std::string_view start(reinterpret_cast<const char*>(file.data()), std::min<size_t>(file.size(), 256));
   if (start.size() >= 8 && start.substr(4, 4) == "TFL3") return ModelFormat::Tflite;
+  if (start.size() >= 8 && start.substr(4, 4) == "ORTM") {
+    failNotModel("model-is-ort",
+                 "The file is in onnxruntime's own .ort format. Use the .onnx file that it was converted from.");
+  }
   if (start[0] == 0x08) return ModelFormat::Onnx;  // field 1, ir_version, which every writer puts first
 
   if (start.starts_with("PK\3\4") || start.starts_with("\x80\x02")) {
@@ -84,8 +95,10 @@ ModelHeader headerOf(const onnx::Model& model) {
     return node.op.ends_with("uantizeLinear") || node.op.starts_with("QLinear") ||
            node.op.ends_with("Integer");
   });
-  const onnx::Node* last = clues::sourceOf(graph, graph.outputs.at(0).name);
-  header.endsInSoftmax = last != nullptr && (last->op == "Softmax" || last->op == "QLinearSoftmax");
+  header.endsInSoftmax = clues::endsIn(graph, 0, "Softmax QLinearSoftmax");
+  // A model's own functions have domains of their own too.
+  const auto custom = std::ranges::find_if(graph.nodes, isCustom);
+  if (custom != graph.nodes.end() && model.functions.empty()) header.customOperator = custom->op;
   return header;
 }
 

@@ -29,8 +29,8 @@ int declaredClasses(const Evidence& evidence) {
   return count.empty() ? evidence.labelSpan() : count[0];
 }
 
-Match confirmed(const Evidence& evidence, const ModelSpec& spec) {
-  if (!evidence.familyKnown) return Match::Possible;
+Match confirmed(const Evidence& evidence, const ModelSpec& spec, Match match) {
+  if (!evidence.familyKnown || match == Match::No) return match;
   if (spec.head.classCount > 0) expect(evidence, classCountKey(evidence), spec.head.classCount);
   // A sidecar is a file of its own, so it may be another export's. ONNX metadata travels inside its model.
   if (evidence.header.format == ModelFormat::Tflite) {
@@ -39,11 +39,12 @@ Match confirmed(const Evidence& evidence, const ModelSpec& spec) {
     expect(evidence, "imgsz_h", size.height);
     if (evidence.sizes("imgsz").size() == 1) expect(evidence, "imgsz", std::max(size.width, size.height));
   }
-  return Match::Possible;
+  return match;
 }
 
-bool knownOrNamed(const Evidence& evidence, std::string_view output) {
-  return evidence.familyKnown || evidence.header.outputs[0].name == output;
+Match byOutputName(const Evidence& evidence, std::string_view output) {
+  if (evidence.hasNames("images", output)) return Match::Possible;
+  return evidence.familyDeclared || !evidence.isOnnx() ? Match::Fits : Match::No;
 }
 
 }  // namespace saccade::libreyolo

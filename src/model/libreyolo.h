@@ -11,11 +11,11 @@ namespace saccade::libreyolo {
 // The number of classes that the metadata or the labels give; 0 if neither does.
 int declaredClasses(const Evidence& evidence);
 
-// The last step of a row's `refine`: throws where the metadata contradicts what the tensors have shown.
-Match confirmed(const Evidence& evidence, const ModelSpec& spec);
+// The last step of a row's `refine`: throws where the metadata contradicts what the tensors have shown, and
+// otherwise gives `match`.
+Match confirmed(const Evidence& evidence, const ModelSpec& spec, Match match);
 
-// Whether the family is known, or the first output has this name. It keeps a row from claiming other
-// toolkits' files, where it would be the only one that fits their shapes.
-bool knownOrNamed(const Evidence& evidence, std::string_view output);
+// Its ONNX exports name their output after the task. A TFLite file can only fit.
+Match byOutputName(const Evidence& evidence, std::string_view output);
 
 }  // namespace saccade::libreyolo

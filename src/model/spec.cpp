@@ -7,13 +7,10 @@
 #include "model/spec_choice.h"
 #include "model/spec_input.h"
 #include "model/spec_labels.h"
+#include "model/spec_pixels.h"
 
 namespace saccade {
 namespace {
-
-bool hasBoxHead(Task task) {
-  return task == Task::Detect || task == Task::Segment || task == Task::Pose || task == Task::Oriented;
-}
 
 void checkOptions(const SpecOptions& options) {
   const auto require = [](bool holds, const char* rule) {
@@ -27,9 +24,10 @@ void checkOptions(const SpecOptions& options) {
     require(isSize((*shape)[0]) && ((*shape)[1] == 2 || (*shape)[1] == 3),
             "`kptShape` must be [keypoints, 2] or [keypoints, 3].");
   }
+  const PixelOptions& pixels = options.pixels;
   for (size_t channel = 0; channel < 3; ++channel) {
-    require(!options.mean || std::isfinite((*options.mean)[channel]), "`mean` must hold finite numbers.");
-    require(!options.std || std::isnormal((*options.std)[channel]),
+    require(!pixels.mean || std::isfinite((*pixels.mean)[channel]), "`mean` must hold finite numbers.");
+    require(!pixels.std || std::isnormal((*pixels.std)[channel]),
             "`std` must hold finite numbers other than 0.");
   }
 }
@@ -55,6 +53,28 @@ void checkTensors(const ModelHeader& header) {
   }
 }
 
+// LiteRT would load such a file all the same, with a stub for the operator.
+void refuseCustomOperator(const ModelHeader& header) {
+  if (header.customOperator.empty()) return;
+  fail(ErrorKind::ModelLoad, "model-unsupported",
+       {"The model needs the custom operator \"", header.customOperator,
+        "\", which no engine here has. Export it for the CPU, with standard operators only."});
+}
+
+// The family that the caller or the metadata names, if either does.
+std::string_view namedFamily(const Evidence& evidence, std::string_view declared) {
+  const std::string_view given = evidence.options.family;
+  if (given.empty()) return declared;
+  const bool isKnown = std::ranges::any_of(families(), [&](const Family* row) { return declared == row->name; });
+  // Ultralytics' metadata does not always tell an RT-DETR.
+  const bool refines = declared == "ultralytics" && given == "ultralytics-rtdetr";
+  if (isKnown && given != declared && !refines) {
+    fail(ErrorKind::ModelLoad, "family-mismatch",
+         {"`family` is \"", given, "\", but the model's metadata says \"", declared, "\". Leave the option out."});
+  }
+  return given;
+}
+
 // The task that the metadata names.
 std::optional<Task> declaredTask(const Evidence& evidence, std::string_view family) {
   if (!evidence.text("ovs.kind").empty()) return Task::DetectClassify;
@@ -67,9 +87,8 @@ std::optional<Task> declaredTask(const Evidence& evidence, std::string_view fami
   return task;
 }
 
-void finishBoxHead(const Evidence& evidence, ModelSpec& spec) {
-  HeadSpec& head = spec.head;
-  if (spec.task == Task::Pose && head.keypointCount == 0) {
+void finishBoxHead(const Evidence& evidence, Task task, HeadSpec& head) {
+  if (task == Task::Pose && head.keypointCount == 0) {
     fail(ErrorKind::ModelLoad, "model-ambiguous",
          {"The file does not say how many keypoints the model has. Pass `kptShape`, such as [17, 3]."});
   }
@@ -90,14 +109,17 @@ void finishBoxHead(const Evidence& evidence, ModelSpec& spec) {
 ModelSpec resolveSpec(const ModelHeader& header, const onnx::Graph* graph, const SpecOptions& options) {
   checkOptions(options);
   checkTensors(header);
-  Evidence evidence{header, graph, options};
+  refuseCustomOperator(header);
+  Evidence evidence{header, graph != nullptr ? *graph : header.outline, options};
   const bool callerNamed = options.cocoLabels || options.labels.has_value();
   evidence.labels = options.cocoLabels ? cocoLabels()
                     : options.labels   ? *options.labels
                                        : fileLabels(evidence);
 
-  const std::string_view family = options.family.empty() ? declaredFamily(evidence) : options.family;
+  const std::string_view inMetadata = declaredFamily(evidence);
+  const std::string_view family = namedFamily(evidence, inMetadata);
   evidence.familyKnown = !family.empty();
+  evidence.familyDeclared = evidence.familyKnown && family == inMetadata;
   const std::optional<Task> declared = declaredTask(evidence, family);
   if (declared && !serves(*declared, options.task)) {
     fail(ErrorKind::ModelLoad, "task-mismatch",
@@ -107,15 +129,17 @@ ModelSpec resolveSpec(const ModelHeader& header, const onnx::Graph* graph, const
   evidence.task = declared ? declared : options.task;
 
   ModelSpec spec = chooseFamily(evidence, family);
-  finishInput(evidence, spec.input);
-  if (hasBoxHead(spec.task)) finishBoxHead(evidence, spec);
+  const Task headTask = spec.task;
+  if (options.wanted == Task::Detect || options.task == Task::Detect)
+    spec.task = options.wanted.value_or(Task::Detect);
+  applyPixelOptions(evidence, spec);
+  checkInputSize(spec.input);
+  if (hasBoxHead(headTask)) finishBoxHead(evidence, headTask, spec.head);
   if (options.applySoftmax && (spec.task == Task::Classify || spec.task == Task::DetectClassify)) {
     spec.head.activation =
         *options.applySoftmax && !header.endsInSoftmax ? Activation::Softmax : Activation::None;
   }
   nameClasses(evidence, callerNamed, spec);
-  if (options.wanted == Task::Detect || options.task == Task::Detect)
-    spec.task = options.wanted.value_or(Task::Detect);
   return spec;
 }
 

@@ -31,6 +31,9 @@ std::optional<Task> taskNamed(std::string_view name);
 // The package's class for a task: "Detector", ...
 const char* taskClassName(Task task);
 
+// Boxes, perhaps with masks, keypoints or an angle.
+bool hasBoxHead(Task task);
+
 // What one call may change. A ModelSpec holds the defaults of the toolkit that exported the model.
 struct DecodeOptions {
   float confThreshold = 0.25F;
@@ -39,6 +42,21 @@ struct DecodeOptions {
   std::optional<std::vector<int>> classes;  // keep only these
   bool agnostic = false;
   int topK = 5;
+};
+
+enum class Resize : uint8_t { Stretch, Letterbox, LetterboxTopLeft, CenterCrop };
+
+// How the caller says that pixels are prepared. Each replaces that part of a family's rule.
+struct PixelOptions {
+  std::optional<Resize> resize;
+  std::optional<bool> bgr;
+  std::optional<std::array<float, 2>> range;  // what black and white become
+  // In RGB order, and in the units of the range.
+  std::optional<std::array<float, 3>> mean;
+  std::optional<std::array<float, 3>> std;
+
+  [[nodiscard]] bool givesValues() const { return range || mean || std; }
+  [[nodiscard]] bool givesAny() const { return resize || bgr || givesValues(); }
 };
 
 // The caller's `create` options.
@@ -51,9 +69,9 @@ struct SpecOptions {
   std::optional<Labels> classifierLabels;
   std::optional<Size> inputSize;
   std::optional<std::array<int, 2>> kptShape;
-  std::optional<std::array<float, 3>> mean;
-  std::optional<std::array<float, 3>> std;
+  PixelOptions pixels;
   std::optional<bool> applySoftmax;
+  std::string missingSidecar;  // what to add to a refusal that a sidecar, which was not found, could have spared
 };
 
 // What a model wants and gives. Nothing after this asks which toolkit exported the file.
@@ -71,7 +89,7 @@ struct ModelSpec {
   bool needsSourceImage = false;
 };
 
-// `graph` is further evidence for ONNX files, and null for others. Throws ModelLoad and LabelMap errors.
+// `graph` is an ONNX file's, and null for others. Throws ModelLoad and LabelMap errors.
 ModelSpec resolveSpec(const ModelHeader& header, const onnx::Graph* graph, const SpecOptions& options);
 
 }  // namespace saccade

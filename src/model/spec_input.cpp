@@ -67,22 +67,7 @@ InputSpec readInput(const Evidence& evidence) {
                                      : Quantization{1, 0}};
 }
 
-void finishInput(const Evidence& evidence, InputSpec& input) {
-  PixelRule& pixels = input.pixels;
-  const SpecOptions& options = evidence.options;
-  // A uint8 input without a scale takes the pixels as they are: the graph normalises them.
-  if (input.type == DataType::Uint8 && !(evidence.header.inputs[0].quantization.scale > 0)) {
-    pixels = {.bgr = pixels.bgr, .divisor = 1};
-  } else if (options.mean || options.std) {
-    // The options are in RGB order, for pixels from 0 to 1.
-    const auto inTensorOrder = [&](std::array<float, 3> values) {
-      if (pixels.bgr) std::swap(values[0], values[2]);
-      return values;
-    };
-    pixels.divisor = 255;
-    if (options.mean) pixels.mean = inTensorOrder(*options.mean);
-    if (options.std) pixels.std = inTensorOrder(*options.std);
-  }
+void checkInputSize(const InputSpec& input) {
   if (input.size.width < 1 || input.size.height < 1) {
     fail(ErrorKind::ModelLoad, "input-size-needed",
          {"The model's input size is dynamic, and the file does not name one. Pass `inputSize`."});

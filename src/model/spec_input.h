@@ -8,7 +8,7 @@ namespace saccade {
 // Throws a ModelLoad error for an input that is no image.
 InputSpec readInput(const Evidence& evidence);
 
-// Applies the caller's options over the family's rules, and checks the outcome.
-void finishInput(const Evidence& evidence, InputSpec& input);
+// Throws a ModelLoad error unless the input has a size, within the limit.
+void checkInputSize(const InputSpec& input);
 
 }  // namespace saccade

@@ -27,6 +27,10 @@ const char* taskName(Task task) { return kTasks[static_cast<size_t>(task)].name;
 
 const char* taskClassName(Task task) { return kTasks[static_cast<size_t>(task)].className; }
 
+bool hasBoxHead(Task task) {
+  return task == Task::Detect || task == Task::Segment || task == Task::Pose || task == Task::Oriented;
+}
+
 std::optional<Task> taskNamed(std::string_view name) {
   for (size_t i = 0; i < kTasks.size(); ++i) {
     if (name == kTasks[i].name) return static_cast<Task>(i);

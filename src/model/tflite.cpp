@@ -1,32 +1,34 @@
 #include "model/tflite.h"
 
-#include <tflite_generated.h>
-
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "model/graph_clues.h"
+#include "model/tflite_tables.h"
 
 namespace saccade {
-namespace {
 
-using flatbuffers::Offset;
-template <class Item>
-using Tables = flatbuffers::Vector<Offset<Item>>;
-using Indices = flatbuffers::Vector<int32_t>;
-
-// Operators' numbers in the format.
-constexpr int32_t kDequantize = 6, kReshape = 22, kSoftmax = 25, kCustom = 32, kSqueeze = 43, kCast = 53,
-                  kQuantize = 114, kBitcast = 159;
-constexpr int8_t kCodeIsLarge = 127;
-constexpr size_t kWeightAlignment = 64;
-
-[[noreturn]] void failDamaged() {
+void tflite::failDamaged() {
   fail(ErrorKind::ModelLoad, "model-truncated",
        {"The TFLite file is cut short or damaged. Download or copy it again."});
 }
+
+DataType tflite::typeOf(const Tensor& tensor) {
+  using enum DataType;
+  constexpr std::array kTypes{Float32, Float16, Int32,   Uint8, Int64,  Unknown,
+                              Bool,    Int16,   Unknown, Int8,  Float64};
+  const auto index = static_cast<uint8_t>(tensor.type());
+  return index < kTypes.size() ? kTypes[index] : Unknown;
+}
+
+namespace {
+
+using tflite::failDamaged;
+using tflite::Indices;
 
 const tflite::Model& verified(Bytes file) {
   flatbuffers::Verifier verifier(file.data(), file.size());
@@ -38,20 +40,6 @@ const tflite::Model& verified(Bytes file) {
     if (buffer->offset() > file.size() || buffer->size() > file.size() - buffer->offset()) failDamaged();
   }
   return model;
-}
-
-template <class Item>
-const Item& at(const Tables<Item>* items, int64_t index) {
-  if (index < 0 || index >= items->size()) failDamaged();
-  return *items->Get(static_cast<uint32_t>(index));
-}
-
-DataType typeOf(const tflite::Tensor& tensor) {
-  using enum DataType;
-  constexpr std::array kTypes{Float32, Float16, Int32,   Uint8, Int64,  Unknown,
-                              Bool,    Int16,   Unknown, Int8,  Float64};
-  const auto index = static_cast<uint8_t>(tensor.type());
-  return index < kTypes.size() ? kTypes[index] : Unknown;
 }
 
 Quantization quantizationOf(const tflite::Tensor& tensor) {
@@ -94,133 +82,112 @@ int32_t numberOf(const tflite::OperatorCode& code) {
   return std::max<int32_t>(code.small_code(), code.code());
 }
 
-struct Step {
-  int32_t code = -1;
-  int32_t input = -1;
-};
+// The operators that tell heads apart, by their numbers in the format, under ONNX's names.
+const char* onnxNameOf(int32_t number) {
+  struct Name {
+    int32_t number;
+    const char* name;
+  };
+  constexpr std::array<Name, 27> kNames{{{0, "Add"}, {2, "Concat"}, {3, "Conv"}, {6, "DequantizeLinear"}, {9, "Gemm"},
+      {14, "Sigmoid"}, {18, "Mul"}, {22, "Reshape"}, {25, "Softmax"}, {36, "Gather"}, {39, "Transpose"}, {41, "Sub"},
+      {42, "Div"}, {43, "Squeeze"}, {45, "Slice"}, {47, "Exp"}, {48, "TopK"}, {49, "Split"}, {53, "Cast"}, {65, "Slice"},
+      {102, "Split"}, {107, "GatherND"}, {108, "Cos"}, {114, "QuantizeLinear"}, {120, "NonMaxSuppression"},
+      {121, "NonMaxSuppression"}, {126, "MatMul"}}};
+  const auto found = std::ranges::find(kNames, number, &Name::number);
+  return found == kNames.end() ? "Other" : found->name;
+}
 
-Step stepThatMakes(const tflite::Model& model, int32_t tensor) {
-  for (const tflite::Operator* step : *model.subgraphs()->Get(0)->operators()) {
-    if (flatbuffers::VectorLength(step->inputs()) == 0 || flatbuffers::VectorLength(step->outputs()) == 0)
-      continue;
-    if (step->outputs()->Get(0) != tensor) continue;
-    return {numberOf(at(model.operator_codes(), step->opcode_index())), step->inputs()->Get(0)};
+// Tensors are named by their indices. Operators may share one long list of them, so only its start is read.
+std::vector<std::string> namesOf(const Indices* indices) {
+  constexpr uint32_t kMostRead = 8;
+  std::vector<std::string> names(std::min<size_t>(flatbuffers::VectorLength(indices), kMostRead));
+  for (uint32_t i = 0; i < names.size(); ++i) names[i] = concat({indices->Get(i)});
+  return names;
+}
+
+onnx::Graph outlineOf(const tflite::Model& model) {
+  const tflite::SubGraph& graph = *model.subgraphs()->Get(0);
+  onnx::Graph outline;
+  for (const int32_t output : *graph.outputs()) outline.outputs.push_back({concat({output})});
+  for (const tflite::Operator* step : *graph.operators()) {
+    onnx::Node node{onnxNameOf(numberOf(at(model.operator_codes(), step->opcode_index()))),
+                    namesOf(step->inputs()), namesOf(step->outputs())};
+    if (node.inputs.empty() || node.outputs.empty()) continue;
+    if (node.op == "Sigmoid") {
+      const Indices* shape = at(graph.tensors(), step->outputs()->Get(0)).shape();
+      if (flatbuffers::VectorLength(shape) == 3)
+        outline.valueInfo.push_back({.name = node.outputs[0], .shape = Shape(shape->begin(), shape->end())});
+    }
+    outline.nodes.push_back(std::move(node));
+  }
+  return outline;
+}
+
+// That of the integers behind a float output.
+Quantization quantizationBehind(const tflite::SubGraph& graph, const onnx::Graph& outline, size_t output) {
+  const onnx::Node* last = outline.producerOf(outline.outputs[output].name);
+  if (last == nullptr || last->op != "DequantizeLinear") return {};
+  const std::string& name = last->inputs[0];
+  int32_t index = -1;
+  std::from_chars(name.data(), name.data() + name.size(), index);
+  return quantizationOf(at(graph.tensors(), index));
+}
+
+std::string firstCustomOperator(const tflite::Model& model) {
+  constexpr int32_t kCustom = 32;
+  for (const tflite::OperatorCode* code : *model.operator_codes()) {
+    if (numberOf(*code) == kCustom) return code->custom_code() != nullptr ? code->custom_code()->str() : "?";
+  }
+  return "";
+}
+
+[[noreturn]] void failMetadata() {
+  fail(ErrorKind::ModelLoad, "metadata-invalid", {"The file's TFLITE_METADATA is damaged. Export it again."});
+}
+
+// One value for all channels, or one for each.
+std::array<float, 3> perChannel(const flatbuffers::Vector<float>* values) {
+  const size_t count = flatbuffers::VectorLength(values);
+  if (count != 1 && count != 3) failMetadata();
+  std::array<float, 3> channels{};
+  for (uint32_t i = 0; i < 3; ++i) channels[i] = values->Get(i % count);
+  if (!std::ranges::all_of(channels, [](float value) { return std::isfinite(value); })) failMetadata();
+  return channels;
+}
+
+template <class Item>
+const Item* firstOf(const tflite::Tables<Item>* items) {
+  return flatbuffers::VectorLength(items) > 0 ? items->Get(0) : nullptr;
+}
+
+std::optional<Normalization> normalizationIn(Bytes buffer) {
+  // A copy is aligned, which a buffer inside the file need not be.
+  limits::checkModel(buffer.size(), limits::kMetadataBytes, "bytes of metadata");
+  const std::vector<uint8_t> bytes(buffer.begin(), buffer.end());
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size());
+  if (!verifier.VerifyBuffer<tflite::ModelMetadata>("M001")) failMetadata();
+  const auto* graph = firstOf(flatbuffers::GetRoot<tflite::ModelMetadata>(bytes.data())->subgraphs());
+  const auto* input = graph != nullptr ? firstOf(graph->inputs()) : nullptr;
+  if (input == nullptr || input->process_units() == nullptr) return {};
+  for (const tflite::ProcessUnit* unit : *input->process_units()) {
+    const tflite::Normalization* stated = unit->options_as_Normalization();
+    if (stated == nullptr) continue;
+    const Normalization normalization{perChannel(stated->mean()), perChannel(stated->std())};
+    if (std::ranges::count(normalization.std, 0.0F) > 0) failMetadata();
+    return normalization;
   }
   return {};
 }
 
-bool endsInSoftmax(const tflite::Model& model, int32_t output) {
-  constexpr std::array kTransparent{kDequantize, kQuantize, kCast, kReshape, kSqueeze};
-  Step step = stepThatMakes(model, output);
-  for (int depth = 0; depth < 8 && std::ranges::count(kTransparent, step.code) > 0; ++depth) {
-    step = stepThatMakes(model, step.input);
+std::optional<Normalization> statedNormalization(const tflite::Model& model, Bytes file) {
+  if (model.metadata() == nullptr) return {};
+  for (const tflite::Metadata* entry : *model.metadata()) {
+    if (entry->name() == nullptr || entry->name()->string_view() != "TFLITE_METADATA") continue;
+    const tflite::Buffer& buffer = at(model.buffers(), entry->buffer());
+    return normalizationIn(buffer.data() != nullptr ? Bytes(buffer.data()->data(), buffer.data()->size())
+                                                    : file.subspan(buffer.offset(), buffer.size()));
   }
-  return step.code == kSoftmax;
-}
-
-void checkRunnable(const TensorInfo& tensor) {
-  using enum DataType;
-  if (std::ranges::count(std::array{Float32, Int32, Uint8, Int8}, tensor.type) == 0) {
-    fail(ErrorKind::ModelLoad, "model-unsupported",
-         {"LiteRT.js cannot exchange the ", typeName(tensor.type), " tensor \"", tensor.name,
-          "\". Export the model with float32 or 8-bit inputs and outputs."});
-  }
-  if (std::ranges::count(tensor.shape, kDynamic) > 0) {
-    fail(ErrorKind::ModelLoad, "model-unsupported",
-         {"LiteRT.js needs fixed sizes, and the tensor \"", tensor.name, "\" has the shape ", tensor.shape,
-          ". Export the model at a fixed size, or to ONNX."});
-  }
-}
-
-// LiteRT would load such a file all the same, with a stub for the operator.
-void refuseCustomOperators(const tflite::Model& model) {
-  for (const tflite::OperatorCode* code : *model.operator_codes()) {
-    if (numberOf(*code) != kCustom) continue;
-    fail(ErrorKind::ModelLoad, "model-unsupported",
-         {"The model needs the custom operator \"", flatbuffers::GetString(code->custom_code()),
-          "\". Export it for the CPU, with TFLite's builtin operators only."});
-  }
-}
-
-// Writes a new root in front of a whole file. A FlatBuffer's references only point forwards, so the new
-// tables can use all the old ones where they lie, with the fields that we know nothing of.
-class NewRoot {
- public:
-  explicit NewRoot(Bytes file) : file_(file), builder_(file.size() + (size_t{1} << 16)) {
-    builder_.PreAlign(file.size(), kWeightAlignment);
-    builder_.TrackMinAlign(kWeightAlignment);
-    builder_.PushBytes(file.data(), file.size());
-    fileStart_ = builder_.GetSize();
-  }
-
-  flatbuffers::FlatBufferBuilder& builder() { return builder_; }
-
-  template <class Item>
-  Offset<Item> keep(const Item* old) const {
-    if (old == nullptr) return {};
-    return fileStart_ - static_cast<uint32_t>(reinterpret_cast<const uint8_t*>(old) - file_.data());
-  }
-
-  // Untyped, so that one copy of the vector code serves every kind of table.
-  template <class Item>
-  void keepEach(const Tables<Item>& old, std::vector<Offset<void>>& list) const {
-    for (const Item* item : old) list.push_back(keep(item).Union());
-  }
-
-  template <class Item>
-  Offset<Tables<Item>> tables(const std::vector<Offset<void>>& list) {
-    return builder_.CreateVector(list).o;
-  }
-
-  std::vector<uint8_t> finish(Offset<tflite::Model> model) {
-    tflite::FinishModelBuffer(builder_, model);
-    std::vector<uint8_t> out(builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize());
-    // Weights outside the FlatBuffer are found by their distance from the file's start, which has grown.
-    const size_t shift = out.size() - fileStart_;
-    for (const tflite::Buffer* buffer : *tflite::GetModel(file_.data())->buffers()) {
-      if (buffer->offset() <= 1) continue;
-      const uint8_t* field =
-          reinterpret_cast<const flatbuffers::Table*>(buffer)->GetAddressOf(tflite::Buffer::VT_OFFSET);
-      flatbuffers::WriteScalar(&out[shift + (field - file_.data())], buffer->offset() + shift);
-    }
-    return out;
-  }
-
- private:
-  Bytes file_;
-  flatbuffers::FlatBufferBuilder builder_;
-  uint32_t fileStart_ = 0;  // counted from the end, as the builder does
-};
-
-Offset<tflite::SubGraph> withUint8Boundary(NewRoot& root, const tflite::SubGraph& graph,
-                                           uint32_t bitcastIndex) {
-  flatbuffers::FlatBufferBuilder& builder = root.builder();
-  std::vector<Offset<void>> tensors;
-  std::vector<Offset<void>> operators;
-  root.keepEach(*graph.tensors(), tensors);
-
-  const auto wrap = [&](const Indices& old, bool isInput) {
-    std::vector<int32_t> indices;
-    for (const int32_t inner : old) {
-      const tflite::Tensor& tensor = at(graph.tensors(), inner);
-      const auto outer = static_cast<int32_t>(tensors.size());
-      indices.push_back(typeOf(tensor) == DataType::Int8 ? outer : inner);
-      if (indices.back() == inner) continue;
-      const auto name = builder.CreateString(concat({"bytes_", outer}));
-      tensors.push_back(
-          tflite::CreateTensor(builder, root.keep(tensor.shape()), tflite::TensorType::Uint8, name).Union());
-      const auto from = builder.CreateVector(isInput ? &outer : &inner, 1);
-      const auto to = builder.CreateVector(isInput ? &inner : &outer, 1);
-      operators.push_back(tflite::CreateOperator(builder, bitcastIndex, from, to).Union());
-    }
-    return builder.CreateVector(indices);
-  };
-  const auto inputs = wrap(*graph.inputs(), true);
-  root.keepEach(*graph.operators(), operators);
-  const auto outputs = wrap(*graph.outputs(), false);
-  const auto tensorList = root.tables<tflite::Tensor>(tensors);
-  return tflite::CreateSubGraph(builder, tensorList, inputs, outputs,
-                                root.tables<tflite::Operator>(operators));
+  return {};
 }
 
 }  // namespace
@@ -230,42 +197,20 @@ ModelHeader readTfliteHeader(Bytes file) {
   const tflite::SubGraph& graph = *model.subgraphs()->Get(0);
   ModelHeader header{.format = ModelFormat::Tflite,
                      .inputs = describe(graph, *graph.inputs()),
-                     .outputs = describe(graph, *graph.outputs())};
+                     .outputs = describe(graph, *graph.outputs()),
+                     .customOperator = firstCustomOperator(model),
+                     .normalization = statedNormalization(model, file),
+                     .outline = outlineOf(model)};
   for (const tflite::Tensor* tensor : *graph.tensors()) {
     header.halfWeights |= typeOf(*tensor) == DataType::Float16;
     header.quantized |= typeOf(*tensor) == DataType::Int8 || typeOf(*tensor) == DataType::Uint8;
   }
-  for (uint32_t i = 0; i < std::min(header.outputs.size(), kMostTracedOutputs); ++i) {
-    if (header.outputs[i].type != DataType::Float32) continue;
-    const Step last = stepThatMakes(model, graph.outputs()->Get(i));
-    header.outputs[i].quantization =
-        last.code == kDequantize ? quantizationOf(at(graph.tensors(), last.input)) : Quantization();
+  for (size_t i = 0; i < std::min(header.outputs.size(), kMostTracedOutputs); ++i) {
+    if (header.outputs[i].type == DataType::Float32)
+      header.outputs[i].quantization = quantizationBehind(graph, header.outline, i);
   }
-  header.endsInSoftmax = endsInSoftmax(model, graph.outputs()->Get(0));
+  header.endsInSoftmax = clues::endsIn(header.outline, 0, "Softmax");
   return header;
-}
-
-std::vector<uint8_t> withRunnableBoundary(Bytes file) {
-  const ModelHeader header = readTfliteHeader(file);
-  std::ranges::for_each(header.inputs, checkRunnable);
-  std::ranges::for_each(header.outputs, checkRunnable);
-
-  const tflite::Model& model = *tflite::GetModel(file.data());
-  refuseCustomOperators(model);
-  NewRoot root(file);
-  std::vector<Offset<void>> codes;
-  root.keepEach(*model.operator_codes(), codes);
-  const auto bitcastIndex = static_cast<uint32_t>(codes.size());
-  codes.push_back(tflite::CreateOperatorCode(root.builder(), kCodeIsLarge, 0, kBitcast).Union());
-  std::vector<Offset<void>> graphs;
-  root.keepEach(*model.subgraphs(), graphs);
-  graphs[0] = withUint8Boundary(root, *model.subgraphs()->Get(0), bitcastIndex).Union();
-
-  // The signatures are left out: they name the old tensors, and may list them in another order.
-  const auto codeList = root.tables<tflite::OperatorCode>(codes);
-  const auto graphList = root.tables<tflite::SubGraph>(graphs);
-  return root.finish(tflite::CreateModel(root.builder(), model.version(), codeList, graphList,
-                                         root.keep(model.buffers()), root.keep(model.metadata())));
 }
 
 }  // namespace saccade

@@ -13,7 +13,7 @@ import type { Provider, Session, Speed } from "../types.js";
 import type { Context } from "./context.js";
 import { type Choice, chooseEngine, type EngineWishes } from "./engines/choose.js";
 import { type ModelFiles, type Needs, readModelFiles } from "./model-files.js";
-import { blameSidecar } from "./tflite-metadata.js";
+import { blameSidecar, missingSidecarAdvice } from "./tflite-metadata.js";
 
 export interface ModelJob extends EngineWishes {
   files: ModelFiles;
@@ -112,10 +112,10 @@ export class ModelRunner {
 
   private createPipeline(file: ModelFile): Pipeline {
     const { core } = this.context;
+    const { sidecar } = this.job.files;
     try {
-      return new core.Pipeline(file, this.job.spec);
+      return new core.Pipeline(file, { ...this.job.spec, missingSidecar: sidecar && missingSidecarAdvice(sidecar) });
     } catch (thrown) {
-      const { sidecar } = this.job.files;
       throw sidecar ? blameSidecar(reviveError(core.explain(thrown)), sidecar) : thrown;
     }
   }

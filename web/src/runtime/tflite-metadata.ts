@@ -6,6 +6,9 @@ import { isErrorRecord, ModelLoadError, reviveError } from "../errors.js";
 import { checkTextSize, namesOnLines, textOf } from "../loading/text.js";
 
 declare module "../core/types.js" {
+  interface SpecOptions {
+    missingSidecar?: string;
+  }
   interface CoreModule {
     /** The entries of a JSON object or a Python dict. Undefined for any other text. */
     parseMetadata(source: string): [key: string, value: string][] | undefined;
@@ -82,22 +85,22 @@ export async function addTfliteMetadata(
   return true;
 }
 
-/** Adds what the sidecar has to do with it to the error of a model whose spec could not be worked out. */
-export function blameSidecar(error: Error, { name, text, problem }: Sidecar): Error {
-  if (!isErrorRecord(error)) return error;
+/** What to tell of a sidecar that was looked for in vain. The core knows whether that could be a refusal's cause. */
+export function missingSidecarAdvice({ name, problem }: Sidecar): string | undefined {
+  if (problem === undefined) return undefined;
+  return ` If it is a LibreYOLO export, its sidecar ${name} is missing: publish that beside it, or pass it as \`sidecar\`. (${problem})`;
+}
+
+/** Names the sidecar in the error of a model whose spec could not be worked out from it. */
+export function blameSidecar(error: Error, { name, text }: Sidecar): Error {
+  if (!isErrorRecord(error) || text === undefined) return error;
   const { code, message } = error;
-  const reworded = (text: string) => reviveError({ name: error.name, code, message: text });
-  if (text === undefined) {
-    if (code !== "model-ambiguous" && code !== "head-unsupported") return error;
-    return reworded(
-      `${message} If it is a LibreYOLO export, its sidecar ${name} is missing: publish that beside it, or pass ` +
-        `it as \`sidecar\`. (${problem})`,
-    );
-  }
   const contradicts = code === "metadata-mismatch" || code === "head-unsupported";
-  return reworded(
-    contradicts
+  return reviveError({
+    name: error.name,
+    code,
+    message: contradicts
       ? `The sidecar ${name} contradicts the model. ${message}`
       : `${message} (Its sidecar is ${name}.)`,
-  );
+  });
 }
