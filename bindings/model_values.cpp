@@ -35,6 +35,12 @@ std::optional<Task> optionalTask(const val& options, const char* key) {
   return taskNamed(optional<std::string>(options, key).value_or(""));
 }
 
+std::optional<GivenLabels> optionalLabels(const val& given) {
+  if (given.isUndefined()) return std::nullopt;
+  if (given.isString()) return GivenLabels{cocoLabels()};
+  return parseGivenLabels(given["text"].as<std::string>(), given["name"].as<std::string>());
+}
+
 std::optional<Resize> optionalResize(const val& options) {
   const std::string name = optional<std::string>(options, "resize").value_or("");
   if (name == "stretch") return Resize::Stretch;
@@ -63,12 +69,6 @@ val fromLabels(const Labels& labels) {
   return array(labels, [](const auto& entry) { return fromEntry(entry); });
 }
 
-Labels toLabels(const val& entries) {
-  Labels labels;
-  for (const val& entry : entries) labels[entry[0].as<int>()] = entry[1].as<std::string>();
-  return labels;
-}
-
 val fromSpec(const ModelSpec& spec) {
   const DecodeOptions& defaults = spec.defaults;
   return object({{"task", val(taskName(spec.task))},
@@ -91,9 +91,8 @@ SpecOptions toSpecOptions(const val& options) {
   out.wanted = optionalTask(options, "wanted");
   out.task = optionalTask(options, "task");
   out.family = optional<std::string>(options, "family").value_or("");
-  out.cocoLabels = options["labels"].isString();
-  if (options["labels"].isArray()) out.labels = toLabels(options["labels"]);
-  if (options["classifierLabels"].isArray()) out.classifierLabels = toLabels(options["classifierLabels"]);
+  out.labels = optionalLabels(options["labels"]);
+  out.classifierLabels = optionalLabels(options["classifierLabels"]);
   if (!options["inputSize"].isUndefined()) out.inputSize = toSize(options["inputSize"]);
   out.kptShape = optionalArray<std::array<int, 2>>(options, "kptShape");
   out.pixels = {.resize = optionalResize(options),

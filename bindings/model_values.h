@@ -9,7 +9,6 @@ namespace saccade::js {
 
 val fromHeader(const ModelHeader& header);
 val fromLabels(const Labels& labels);
-Labels toLabels(const val& entries);
 val fromSpec(const ModelSpec& spec);
 SpecOptions toSpecOptions(const val& options);
 DecodeOptions toDecodeOptions(const val& options);

@@ -67,10 +67,10 @@ Match refineFused(const Evidence& evidence, ModelSpec& spec) {
 
   const Shape& scores = evidence.outputShape(head.fused.probabilities);
   const int classes = scores.size() == 2 ? std::max(static_cast<int>(scores[1]), 0) : 0;
-  const std::optional<Labels>& given = evidence.options.classifierLabels;
-  spec.classifierLabels =
-      completeLabels(given ? *given : labelsIn(evidence.text("ovs.classifier_names")), classes,
-                     given ? "`classifierLabels`" : "The file's list of classifier names");
+  const std::optional<GivenLabels>& given = evidence.options.classifierLabels;
+  spec.classifierLabels = given ? completeLabels(*given, classes)
+                                : completeLabels(labelsIn(evidence.text("ovs.classifier_names")), classes,
+                                                 "The file's list of classifier names");
   return Match::Likely;
 }
 

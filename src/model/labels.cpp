@@ -12,31 +12,68 @@ namespace {
 
 using Kind = Literal::Kind;
 
-[[noreturn]] void failLabels() {
-  fail(ErrorKind::LabelMap, "labels-invalid",
-       {"The model's class names are neither a list of names nor a map from ids to names. Pass `labels` "
-        "instead."});
+std::optional<Labels> labelsOf(const std::optional<Literal>& names) {
+  if (!names || (names->kind != Kind::List && names->kind != Kind::Dict)) return {};
+  Labels labels;
+  for (size_t i = 0; i < names->items.size(); ++i) {
+    const Literal& name = names->items[i];
+    if (name.kind == Kind::List || name.kind == Kind::Dict) return {};
+    auto id = static_cast<int>(i);
+    if (names->kind == Kind::Dict) {
+      const std::string& key = names->keys[i].text;
+      const char* end = key.data() + key.size();
+      id = -1;
+      if (std::from_chars(key.data(), end, id).ptr != end || id < 0) return {};
+    }
+    labels[id] = name.text;
+  }
+  return labels;
 }
 
-int idOf(const Literal& key) {
-  int id = -1;
-  const char* end = key.text.data() + key.text.size();
-  if (std::from_chars(key.text.data(), end, id).ptr != end || id < 0) failLabels();
-  return id;
+bool isPlaceholder(const std::string& name) {
+  return name.empty() || isAmong(name, "??? background __background__ _background_ Background BACKGROUND N/A n/a");
+}
+
+Labels renumbered(const Labels& labels, const auto& keeps) {
+  Labels kept;
+  for (const auto& [id, name] : labels) {
+    if (keeps(id, name)) kept.emplace(static_cast<int>(kept.size()), name);
+  }
+  return kept;
+}
+
+// Either may shift every later name by one, or not, and no count of classes shows which.
+void refuseShiftingLines(const GivenLabels& given) {
+  for (const auto& [id, name] : given.names) {
+    if (!name.empty() && (id > 0 || !isPlaceholder(name))) continue;
+    fail(ErrorKind::LabelMap, "labels-ambiguous",
+         {given.origin, ": Line ", id + 1, name.empty() ? " is blank" : concat({" is \"", name, "\""}),
+          ", and the model does not say how many classes it has, so that may be class ", id,
+          " or no class at all. If it is no class, delete it. If it is one, give it a name of its own, or start "
+          "each line with its id."});
+  }
 }
 
 }  // namespace
 
 Labels parseLabels(std::string_view source) {
-  const std::optional<Literal> names = parseLiteral(source);
-  if (!names || (names->kind != Kind::List && names->kind != Kind::Dict)) failLabels();
-  Labels labels;
-  for (size_t i = 0; i < names->items.size(); ++i) {
-    const Literal& name = names->items[i];
-    if (name.kind == Kind::List || name.kind == Kind::Dict) failLabels();
-    labels[names->kind == Kind::Dict ? idOf(names->keys[i]) : static_cast<int>(i)] = name.text;
+  std::optional<Labels> labels = labelsOf(parseLiteral(source));
+  if (!labels) {
+    fail(ErrorKind::LabelMap, "labels-invalid",
+         {"The model's class names are neither a list of names nor a map from ids to names. Pass `labels` "
+          "instead."});
   }
-  return labels;
+  return std::move(*labels);
+}
+
+GivenLabels parseGivenLabels(std::string_view source, std::string origin) {
+  const std::optional<Literal> literal = parseLiteral(source);
+  std::optional<Labels> labels = labelsOf(literal);
+  if (!literal || !labels || labels->empty()) {
+    fail(ErrorKind::LabelMap, "labels-invalid",
+         {origin, " must be a whole array of names, or a map from class ids to names."});
+  }
+  return {std::move(*labels), literal->kind == Kind::List, std::move(origin)};
 }
 
 std::string formatLabels(const Labels& labels) {
@@ -91,6 +128,19 @@ Labels completeLabels(Labels labels, int classCount, std::string_view origin) {
     if (!labels.contains(id)) labels[id] = concat({"class_", id});
   }
   return labels;
+}
+
+Labels completeLabels(const GivenLabels& given, int classCount) {
+  Labels labels = given.names;
+  if (given.isList && classCount == 0) refuseShiftingLines(given);
+  if (given.isList && classCount > 0 && std::ssize(labels) > classCount) {
+    const auto isFilled = [](int /*id*/, const std::string& name) { return !name.empty(); };
+    const auto isClass = [](int id, const std::string& name) { return id > 0 || !isPlaceholder(name); };
+    for (const Labels& fewer : {renumbered(labels, isFilled), renumbered(labels, isClass)}) {
+      if (std::ssize(fewer) == classCount) labels = fewer;
+    }
+  }
+  return completeLabels(std::move(labels), classCount, given.origin);
 }
 
 }  // namespace saccade

@@ -111,10 +111,7 @@ ModelSpec resolveSpec(const ModelHeader& header, const onnx::Graph* graph, const
   checkTensors(header);
   refuseCustomOperator(header);
   Evidence evidence{header, graph != nullptr ? *graph : header.outline, options};
-  const bool callerNamed = options.cocoLabels || options.labels.has_value();
-  evidence.labels = options.cocoLabels ? cocoLabels()
-                    : options.labels   ? *options.labels
-                                       : fileLabels(evidence);
+  evidence.labels = options.labels ? options.labels->names : fileLabels(evidence);
 
   const std::string_view inMetadata = declaredFamily(evidence);
   const std::string_view family = namedFamily(evidence, inMetadata);
@@ -139,7 +136,7 @@ ModelSpec resolveSpec(const ModelHeader& header, const onnx::Graph* graph, const
     spec.head.activation =
         *options.applySoftmax && !header.endsInSoftmax ? Activation::Softmax : Activation::None;
   }
-  nameClasses(evidence, callerNamed, spec);
+  nameClasses(evidence, spec);
   return spec;
 }
 

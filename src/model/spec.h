@@ -64,9 +64,8 @@ struct SpecOptions {
   std::optional<Task> wanted;  // the task class that was called; empty for load()
   std::optional<Task> task;    // what the caller says that the file is
   std::string family;
-  std::optional<Labels> labels;
-  bool cocoLabels = false;
-  std::optional<Labels> classifierLabels;
+  std::optional<GivenLabels> labels;
+  std::optional<GivenLabels> classifierLabels;
   std::optional<Size> inputSize;
   std::optional<std::array<int, 2>> kptShape;
   PixelOptions pixels;

@@ -6,15 +6,16 @@ Labels fileLabels(const Evidence& evidence) {
   return labelsIn(evidence.text(evidence.text("ovs.kind").empty() ? "names" : "ovs.detector_names"));
 }
 
-void nameClasses(const Evidence& evidence, bool callerNamed, ModelSpec& spec) {
+void nameClasses(const Evidence& evidence, ModelSpec& spec) {
   if (spec.task == Task::Embed || spec.task == Task::Edge || spec.task == Task::Restore) return;
   int& classCount = spec.head.classCount;
-  if (classCount == 0 && callerNamed) {
+  const std::optional<GivenLabels>& given = evidence.options.labels;
+  if (classCount == 0 && given) {
     // The head gives class ids, so only the file's own names say how many there are.
     classCount = static_cast<int>(completeLabels(fileLabels(evidence), 0, "").size());
   }
-  spec.labels =
-      completeLabels(evidence.labels, classCount, callerNamed ? "`labels`" : "The file's list of names");
+  spec.labels = given ? completeLabels(*given, classCount)
+                      : completeLabels(evidence.labels, classCount, "The file's list of names");
   classCount = static_cast<int>(spec.labels.size());
 }
 

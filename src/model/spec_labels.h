@@ -8,6 +8,6 @@ namespace saccade {
 Labels fileLabels(const Evidence& evidence);
 
 // Gives each of the spec's classes a name. Throws a LabelMap error where the names do not fit the head.
-void nameClasses(const Evidence& evidence, bool callerNamed, ModelSpec& spec);
+void nameClasses(const Evidence& evidence, ModelSpec& spec);
 
 }  // namespace saccade

@@ -141,17 +141,13 @@ std::string firstCustomOperator(const tflite::Model& model) {
   return "";
 }
 
-[[noreturn]] void failMetadata() {
-  fail(ErrorKind::ModelLoad, "metadata-invalid", {"The file's TFLITE_METADATA is damaged. Export it again."});
-}
-
-// One value for all channels, or one for each.
-std::array<float, 3> perChannel(const flatbuffers::Vector<float>* values) {
+// From one value for all channels, or one for each.
+std::optional<std::array<float, 3>> perChannel(const flatbuffers::Vector<float>* values) {
   const size_t count = flatbuffers::VectorLength(values);
-  if (count != 1 && count != 3) failMetadata();
+  if (count != 1 && count != 3) return {};
   std::array<float, 3> channels{};
   for (uint32_t i = 0; i < 3; ++i) channels[i] = values->Get(i % count);
-  if (!std::ranges::all_of(channels, [](float value) { return std::isfinite(value); })) failMetadata();
+  if (!std::ranges::all_of(channels, [](float value) { return std::isfinite(value); })) return {};
   return channels;
 }
 
@@ -160,21 +156,22 @@ const Item* firstOf(const tflite::Tables<Item>* items) {
   return flatbuffers::VectorLength(items) > 0 ? items->Get(0) : nullptr;
 }
 
+// Damaged metadata states nothing: a model that needs it is then refused for that lack.
 std::optional<Normalization> normalizationIn(Bytes buffer) {
   // A copy is aligned, which a buffer inside the file need not be.
   limits::checkModel(buffer.size(), limits::kMetadataBytes, "bytes of metadata");
   const std::vector<uint8_t> bytes(buffer.begin(), buffer.end());
   flatbuffers::Verifier verifier(bytes.data(), bytes.size());
-  if (!verifier.VerifyBuffer<tflite::ModelMetadata>("M001")) failMetadata();
+  if (!verifier.VerifyBuffer<tflite::ModelMetadata>("M001")) return {};
   const auto* graph = firstOf(flatbuffers::GetRoot<tflite::ModelMetadata>(bytes.data())->subgraphs());
   const auto* input = graph != nullptr ? firstOf(graph->inputs()) : nullptr;
   if (input == nullptr || input->process_units() == nullptr) return {};
   for (const tflite::ProcessUnit* unit : *input->process_units()) {
     const tflite::Normalization* stated = unit->options_as_Normalization();
     if (stated == nullptr) continue;
-    const Normalization normalization{perChannel(stated->mean()), perChannel(stated->std())};
-    if (std::ranges::count(normalization.std, 0.0F) > 0) failMetadata();
-    return normalization;
+    const auto mean = perChannel(stated->mean());
+    const auto deviation = perChannel(stated->std());
+    if (mean && deviation && std::ranges::count(*deviation, 0.0F) == 0) return {{*mean, *deviation}};
   }
   return {};
 }

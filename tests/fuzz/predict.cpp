@@ -20,15 +20,16 @@ SpecOptions someOptions(Choices& choices) {
   const auto size = [&] { return static_cast<int>(choices.mostly(32)); };
   const auto rows = families();
   for (int count = choices.pick({0, 0, 1, 2}); count > 0; --count) {
-    switch (choices.below(9)) {
+    switch (choices.below(10)) {
       case 0: options.wanted = anyTask(choices); break;
       case 1: options.task = anyTask(choices); break;
       case 2: options.family = choices.among(rows)->name; break;
-      case 3: options.labels = {{0, "a"}, {static_cast<int>(choices.mostly(1)), "b"}}; break;
-      case 4: options.cocoLabels = true; break;
+      case 3: options.labels = GivenLabels{{{0, choices.coin() ? "a" : ""}, {static_cast<int>(choices.mostly(1)), "b"}}, choices.coin()}; break;
+      case 4: options.labels = GivenLabels{cocoLabels()}; break;
       case 5: options.inputSize = {size(), size()}; break;
       case 6: options.kptShape = {{static_cast<int>(choices.mostly(2)), choices.between(2, 3)}}; break;
-      case 7: options.std = {{choices.real(), choices.real(), choices.real()}}; break;
+      case 7: options.pixels.std = {{choices.real(), choices.real(), choices.real()}}; break;
+      case 8: options.pixels.resize = static_cast<Resize>(choices.below(4)); break;
       default: options.applySoftmax = choices.coin();
     }
   }

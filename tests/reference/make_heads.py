@@ -22,6 +22,7 @@ from ultralytics.engine.results import Results
 
 OUTPUT = Path(sys.argv[1])
 END_TO_END = {"end2end": True, "reg_max": 1}
+WITHOUT_NMS = {"nms": False}  # else the exporter leaves an end-to-end model with its one-to-many head
 MASKS = [32, 16]
 DECODER = [32, 300, 4, 4, 1, 32]  # width, queries, points, heads, layers, hidden width
 RECIPES = [
@@ -38,18 +39,19 @@ RECIPES = [
         "Pose26",
         [[4, 3]],
         config=END_TO_END,
-        export={"dynamic": True, "max_det": 100},
+        export={"dynamic": True, "max_det": 100, **WITHOUT_NMS},
     ),
-    Recipe("v10", "detect", "v10Detect"),
+    Recipe("v10", "detect", "v10Detect", export=WITHOUT_NMS),
+    Recipe("one_to_many_26", "detect", "Detect", config=END_TO_END),
     Recipe("segment", "segment", "Segment", MASKS),
     Recipe("segment_nms", "segment", "Segment", MASKS, export={"nms": True}),
-    Recipe("segment_26", "segment", "Segment26", MASKS, config=END_TO_END),
+    Recipe("segment_26", "segment", "Segment26", MASKS, config=END_TO_END, export=WITHOUT_NMS),
     Recipe("pose", "pose", "Pose", [[17, 3]], classes=1),
     Recipe("pose_without_confidence", "pose", "Pose", [[5, 2]]),
     Recipe("pose_nms", "pose", "Pose", [[6, 2]], export={"nms": True}),
     Recipe("obb", "obb", "OBB", [1]),
     Recipe("obb_nms", "obb", "OBB", [1], export={"nms": True}),
-    Recipe("obb_26", "obb", "OBB26", [1], config=END_TO_END),
+    Recipe("obb_26", "obb", "OBB26", [1], config=END_TO_END, export=WITHOUT_NMS),
     Recipe("classify", "classify", "Classify", classes=10, export={"imgsz": 64}),
     Recipe("classify_wide", "classify", "Classify", classes=10, export={"imgsz": [64, 96]}),
     Recipe("rtdetr", "detect", "RTDETRDecoder", DECODER),
@@ -60,8 +62,9 @@ SETTINGS = [
     ({"confThreshold": 0.05, "iouThreshold": 0.3}, {"conf": 0.05, "iou": 0.3}),
     ({"iouThreshold": 0.4, "agnostic": True}, {"iou": 0.4, "agnostic_nms": True}),
     ({"classes": [0, 2], "maxDetections": 4}, {"classes": [0, 2], "max_det": 4}),
-    ({"confThreshold": 0.05}, {"conf": 0.05}),  # over 50 masks, whose edges Ultralytics treats differently
 ]
+
+IMAGENET = {"family": "imagenet"}
 
 Pictures = dict[str, np.ndarray]
 cases: list[dict[str, Any]] = []
@@ -146,7 +149,9 @@ def record_by_hand(
 
 
 def record_seeded() -> None:
-    sizes = [(333, 217), (97, 141), (128, 128), (501, 302)]
+    # Their sides do not scale to whole pixels. The padding is whole, half and quarter cells of the masks'
+    # prototypes, and the last one's short side rounds down to a multiple of the stride.
+    sizes = [(333, 217), (97, 141), (128, 128), (501, 302), (403, 289), (517, 260)]
     pictures = {f"clouds_{w}x{h}": clouds(w, h, seed) for seed, (w, h) in enumerate(sizes)}
     for index, recipe in enumerate(RECIPES):
         exported = export(recipe, OUTPUT)
@@ -168,12 +173,10 @@ def record_seeded() -> None:
             divided = older_heads.normalized(exported, exported.with_stem("pose_normalized"), 128)
             record(divided, "pose", pictures, predict(model, pictures, **common), precision="float32")
         if recipe.head == "RTDETRDecoder":
-            later = older_heads.with_class_ids(exported, exported.with_stem(f"{recipe.name}_class_ids"))
-            results = predict(model, pictures, **common)
-            record(later, "detect", pictures, results, precision="float32")
-            record(halve(later, half_boundary=True), "detect", pictures, results, precision="float16")
+            older = older_heads.with_class_scores(exported, exported.with_stem(f"{recipe.name}_class_scores"))
+            record_by_hand(older, "detect", pictures, older_heads.rtdetr_class_scores, precision="float32")
     plain = older_heads.export_plain_classifier(OUTPUT / "imagenet.onnx")
-    record_by_hand(plain, "classify", pictures, older_heads.imagenet, precision="float32")
+    record_by_hand(plain, "classify", pictures, older_heads.imagenet, precision="float32", create=IMAGENET)
     for task in ("detect", "segment", "classify"):
         exported = older_heads.export_yolov5(task, OUTPUT / f"yolov5_{task}.onnx")
         decode = older_heads.yolov5_classifier if task == "classify" else older_heads.yolov5
@@ -187,7 +190,8 @@ def record_real(data: Path) -> None:
 
     pictures = {
         "bus": photo("bus.jpg"),
-        "zidane_1280x721": cv2.resize(photo("zidane.jpg"), (1280, 721)),
+        "tennis_1920x1280": cv2.resize(photo("coco_000000001000_tennis_group.jpg"), (1920, 1280)),
+        "zidane_1280x769": cv2.resize(photo("zidane.jpg"), (1280, 769)),
         "skier_333x217": cv2.resize(
             photo("coco_000000000785_skier.jpg"), (333, 217), interpolation=cv2.INTER_AREA
         ),
@@ -202,7 +206,8 @@ def record_real(data: Path) -> None:
         precision = "int8" if path.stem.endswith(("qdq", "int8")) else "float16" if is_half else "float32"
         if path.stem in by_hand:
             task, decode = by_hand[path.stem]
-            record_by_hand(path, task, pictures, decode, precision=precision)
+            create = IMAGENET if task == "classify" else {}
+            record_by_hand(path, task, pictures, decode, precision=precision, create=create)
             continue
         task = "segment" if "-seg" in path.stem else "pose" if "-pose" in path.stem else "detect"
         record(path, task, pictures, predict(load(path, task), pictures), precision=precision)

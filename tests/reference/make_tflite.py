@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import sys
-import types
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,6 @@ import offline_ultralytics  # noqa: F401
 import torch
 import torchvision
 from ai_edge_litert.interpreter import Interpreter
-from PIL import Image
 from ultralytics import YOLO
 from ultralytics.data.augment import LetterBox
 from ultralytics.utils import ops
@@ -32,17 +30,19 @@ POSE = {
 }
 
 
-class ChannelsLastInterpreter(Interpreter):
-    """Adds the two kinds of input that this release of Ultralytics cannot feed: channels-first, and uint8."""
+set_tensor = Interpreter.set_tensor
 
-    def set_tensor(self, index: int, value: np.ndarray) -> None:
-        details = self.get_input_details()[0]
-        if details["shape"][1] == 3:
-            value = value.transpose(0, 3, 1, 2)
-        if details["dtype"] == np.uint8:
-            scale, zero_point = details["quantization"]
-            value = (value / scale + zero_point).astype(np.uint8)
-        super().set_tensor(index, value)
+
+def set_quantized_tensor(interpreter: Interpreter, index: int, value: np.ndarray) -> None:
+    """Ultralytics quantises int8 inputs only."""
+    details = interpreter.get_input_details()[0]
+    if details["dtype"] == np.uint8 and value.dtype != np.uint8:
+        scale, zero_point = details["quantization"]
+        value = (value / scale + zero_point).astype(np.uint8)
+    set_tensor(interpreter, index, value)
+
+
+Interpreter.set_tensor = set_quantized_tensor
 
 
 def run(model: Path, tensor: np.ndarray) -> np.ndarray:
@@ -85,15 +85,17 @@ def yolov5(model: Path, picture: Path) -> dict[str, Any]:
     scores, classes = (rows[:, 4:5] * rows[:, 5:]).max(1)
     rows = torch.column_stack([ops.xywh2xyxy(rows[:, :4] * 640), scores, classes])[scores > 0.25]
     rows = rows[torchvision.ops.batched_nms(rows[:, :4], rows[:, 4], rows[:, 5], 0.45)]
-    ops.scale_boxes((640, 640), rows[:, :4], image.shape[:2])
+    height, width = image.shape[:2]
+    gain = 640 / max(height, width)
+    pad = ((640 - width * gain) / 2, (640 - height * gain) / 2)
+    ops.scale_boxes((640, 640), rows[:, :4], (height, width), ((gain, gain), pad))
     return {"rows": rows.tolist()}
 
 
 def mobilenet(model: Path, picture: Path) -> dict[str, Any]:
-    """TensorFlow's evaluation rule: the central 87.5%, with the bytes as they are."""
-    resize = torchvision.transforms.Resize(int(128 / 0.875))
-    crop = torchvision.transforms.CenterCrop(128)
-    return best_classes(run(model, np.asarray(crop(resize(Image.open(picture))))) / 256)
+    """As Google's libraries run a file with their metadata: stretched, with the bytes as they are."""
+    image = cv2.resize(cv2.imread(str(picture)), (128, 128))
+    return best_classes(run(model, image[..., ::-1]) / 256)
 
 
 MODELS = {
@@ -109,9 +111,6 @@ MODELS = {
 
 
 def cases_in(data: Path) -> list[dict[str, Any]]:
-    # Ultralytics imports TensorFlow, though it uses only the runtime, which it knows by its former name.
-    runtime = types.SimpleNamespace(Interpreter=ChannelsLastInterpreter, load_delegate=None)
-    sys.modules.update(dict.fromkeys(["tensorflow", "tflite_runtime", "tflite_runtime.interpreter"], runtime))
     cases = []
     for model in sorted(data.glob("models/*.tflite")):
         predict, pictures = MODELS[model.name]

@@ -1,8 +1,9 @@
 """Heads that the installed Ultralytics cannot export or decode: the YOLOv5 repository's, Megvii's YOLOX, and
-RT-DETR's later form. Each is decoded here from its published arithmetic, with Ultralytics' own helpers."""
+RT-DETR's earlier form. Each is decoded here from its published arithmetic, with Ultralytics' own helpers."""
 
 import offline_ultralytics  # noqa: F401  # isort: skip
 
+import ast
 from pathlib import Path
 
 import cv2
@@ -10,7 +11,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper, numpy_helper
 from PIL import Image
 from seeded_heads import calibrate, spread
 from torch import nn
@@ -76,24 +77,22 @@ def export_yolov5(task: str, path: Path) -> Path:
     return path
 
 
-def with_class_ids(source: Path, target: Path) -> Path:
-    """RT-DETR's later form, whose rows end in the best score and its class."""
+def with_class_scores(source: Path, target: Path) -> Path:
+    """RT-DETR's earlier form, whose rows end in a score for each class."""
     model = onnx.load(source)
     graph = model.graph
-    concat = next(node for node in graph.node if "output0" in node.output)
-    boxes, scores = concat.input
+    made_by = {output: node for node in graph.node for output in node.output}
+
+    def sigmoid_behind(value: str) -> str:
+        node = made_by[value]
+        return value if node.op_type == "Sigmoid" else sigmoid_behind(node.input[0])
+
+    concat = made_by["output0"]
+    boxes, scores = (sigmoid_behind(value) for value in concat.input[:2])
+    classes = len(ast.literal_eval(next(p.value for p in model.metadata_props if p.key == "names")))
     graph.node.remove(concat)
-    graph.node.extend(
-        [
-            helper.make_node(
-                "Constant", [], ["one"], value=helper.make_tensor("", TensorProto.INT64, [1], [1])
-            ),
-            helper.make_node("TopK", [scores, "one"], ["best", "ids"]),
-            helper.make_node("Cast", ["ids"], ["classes"], to=TensorProto.FLOAT),
-            helper.make_node("Concat", [boxes, "best", "classes"], ["output0"], axis=-1),
-        ]
-    )
-    graph.output[0].type.tensor_type.shape.dim[2].dim_value = 6
+    graph.node.append(helper.make_node("Concat", [boxes, scores], ["output0"], axis=-1))
+    graph.output[0].type.tensor_type.shape.dim[2].dim_value = 4 + classes
     onnx.save(model, target)
     return target
 
@@ -153,6 +152,14 @@ def yolov5(session: Session, picture: np.ndarray) -> Results:
     masks = ops.process_mask_native(prototypes[0][0], found[:, 6:], found[:, :4], (height, width))
     visible = masks.amax((1, 2)) > 0
     return Results(picture, "", {}, boxes=found[visible, :6], masks=masks[visible])
+
+
+def rtdetr_class_scores(session: Session, picture: np.ndarray) -> Results:
+    rows = session(transforms.ToTensor()(cv2.resize(picture, (session.side, session.side))))[0][0]
+    height, width = picture.shape[:2]
+    boxes = ops.xywh2xyxy(rows[:, :4]) * torch.tensor([width, height] * 2)
+    scores, classes = rows[:, 4:].max(1)
+    return Results(picture, "", {}, boxes=torch.column_stack([boxes, scores, classes])[scores > 0.25])
 
 
 def yolov5_classifier(session: Session, picture: np.ndarray) -> Results:

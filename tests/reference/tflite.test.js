@@ -7,9 +7,6 @@ import { largestDifference, pairBoxes } from "./differences.js";
 
 const cases = await readJson(referenceFile("tflite/cases.json"));
 
-// The one file whose shapes can be read in several ways. Its error names these two options.
-const OPTIONS = { "yolov8n-pose_320_uint8in.tflite": { family: "ultralytics", task: "pose" } };
-
 const CLOSE = { box: 0.001, score: 1e-5, unpaired: 0 };
 // This file quantises its activations as it runs, so rounding grows: in Python too, noise of 1e-6 on the input moves
 // scores by more than 0.25.
@@ -17,7 +14,7 @@ const LIMITS = { "yolo26n-obb_int8.tflite": { box: 2, score: 0.3, unpaired: 8 } 
 
 describe.skipIf(!hasData)("real TFLite files", () => {
   test.each(cases)("$model on $picture", async ({ model, picture, top, rows, keypoints, maskAreas }) => {
-    const task = await load(dataFile(`models/${model}`), OPTIONS[model]);
+    const task = await load(dataFile(`models/${model}`));
     const [result] = await task.predict(dataFile(`images/${picture}`)).finally(() => task.dispose());
     if (top) {
       const difference = largestDifference(

@@ -4,8 +4,9 @@ import { describe, expect, test } from "vitest";
 import { deviation, expectWithin } from "../support/deviation.js";
 import { dataFile, hasData, placement, readJson } from "../support/env.js";
 
-// Pixels are those of the model's input.
-const TOLERANCE = { pixels: 2, score: 0.02 };
+const FLOAT32 = { pixels: 0.1, score: 0.001 };
+// Python rounds values to half where a widened graph does not. These pixels are the model input's.
+const FLOAT16 = { pixels: 2, score: 0.02 };
 const MODELS = [
   "yolo11n",
   "yolov8n",
@@ -26,8 +27,9 @@ async function compare(name, options, everyPhoto) {
       const [result] = await task.predict(dataFile(`images/${photo}`));
       const expected = images[photo].map((row) => ({ box: row.slice(0, 4), score: row[4], id: row[5] }));
       const worst = deviation(result, expected, 0.25);
-      worst.pixels *= task.inputSize[0] / Math.max(...result.origShape);
-      expectWithin(worst, TOLERANCE, photo);
+      const isHalf = name.endsWith("fp16");
+      if (isHalf) worst.pixels *= task.inputSize[0] / Math.max(...result.origShape);
+      expectWithin(worst, isHalf ? FLOAT16 : FLOAT32, photo);
     }
     return task.session;
   } finally {

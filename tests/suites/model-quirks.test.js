@@ -52,7 +52,7 @@ describe.each(["builtin", "onnxruntime"])("on %s", (engine) => {
     ["ends in Softmax", { softmax: true }, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]],
     [
       "is Ultralytics'",
-      { softmax: true, metadata: { author: "Ultralytics", task: "classify" } },
+      { softmax: true, family: null, metadata: { author: "Ultralytics", task: "classify" } },
       [0, 0, 0],
       [1, 1, 1],
     ],
@@ -148,22 +148,38 @@ describe.skipIf(!hasData)("a real export without its metadata", () => {
     ["yolo26n_end2end_fp16.onnx"],
     ["yolov8n-seg_fp16.onnx"],
     ["yolov5n.onnx"],
-    ["yolo26n-pose_256_qdq.onnx", { family: "ultralytics", task: "pose" }],
-  ])("%s gives the same results, or asks for the options that make it", async (file, needed) => {
+    ["yolo26n-pose_256_qdq.onnx"],
+    ["yolov8n_int8.onnx"],
+    ["yolo11n_dynamic.onnx"],
+  ])("%s gives the same results", async (file) => {
     const bytes = await readBytes(dataFile(`models/${file}`));
     const bare = withMetadata(bytes, BLANK);
-    if (needed) {
-      const { message } = await rejection(load(bare, placement));
-      for (const [option, value] of Object.entries(needed))
-        expect(message).toMatch(RegExp(`\`${option}\` [^)]*"${value}"`));
-    }
     const results = [];
-    for (const [model, options] of [[bytes], [bare, needed]]) {
-      const task = await load(model, { ...placement, ...options, widenHalf: true });
+    for (const model of [bytes, bare]) {
+      const task = await load(model, { ...placement, widenHalf: true });
       results.push(unnamed((await task.predict(photo))[0]));
       await task.dispose();
     }
     expect(results[0].length).toBeGreaterThan(2);
     expect(results[1]).toEqual(results[0]);
   });
+});
+
+test.skipIf(!hasData)("a dynamic model runs at the size that has as many anchors as channels", async () => {
+  const photo = dataFile("images/coco_000000000285_bear.jpg");
+  const found = [];
+  for (const engine of ["builtin", "onnxruntime"]) {
+    const detector = await open(Detector, dataFile("models/yolo11n_dynamic.onnx"), { inputSize: 64, engine });
+    found.push((await detector.predict(photo))[0].detections.map(({ className }) => className));
+  }
+  expect(found).toEqual([["bear"], ["bear"]]);
+});
+
+test.each(["TRT", undefined])("a custom operator, of the domain %s, is named as the cause", async (domain) => {
+  const model = onnxModel([
+    node("EfficientNMS_TRT", ["images"], "count", {}, domain),
+    input("images", [1, 3, 32, 32]),
+    output("count", [1, 1]),
+  ]);
+  expect((await rejection(load(model, placement))).message).toContain('custom operator "EfficientNMS_TRT"');
 });

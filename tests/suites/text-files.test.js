@@ -31,6 +31,8 @@ const SAVED_AS = {
 
 const ENCODED_AS = {
   "UTF-16": (text) => new Uint8Array(Uint16Array.from(`\uFEFF${text}`, (unit) => unit.charCodeAt(0)).buffer),
+  "UTF-16 without a byte-order mark": (text) =>
+    new Uint8Array(Uint16Array.from(text.replace(/[ü青]/g, "u"), (unit) => unit.charCodeAt(0)).buffer),
   "Windows-1252": (text) => Uint8Array.from(text.replace("青", "é"), (unit) => unit.charCodeAt(0)),
 };
 
@@ -53,6 +55,9 @@ async function configured(bytes) {
 // The file's name, its clean text, what reads it, and what that must give.
 const FILES = [
   ["labels.txt", NAMES.join("\n"), given("labels.txt"), NAMES],
+  ["numbered.txt", NAMES.map((name, id) => `${id} ${name}`).join("\n"), given("numbered.txt"), NAMES],
+  ["data.yaml", `train: ../images\nnames:\n  - ${NAMES.join("\n  - ")}`, given("data.yaml"), NAMES],
+  ["dict.txt", "{0: 'red',\n 1: 'grün',\n 2: '青'}", given("dict.txt"), NAMES],
   ["list.json", json(NAMES), given("list.json"), NAMES],
   ["map.names", json(COLOUR_SIDECAR.names), given("map.names"), NAMES],
   [

@@ -96,12 +96,25 @@ describe("TFLite metadata", () => {
     });
   });
 
-  test("that is missing is asked for, and the options that the error names suffice", async () => {
+  test("that is missing is asked for only where a LibreYOLO export would look so", async () => {
     const { code, message } = await failure(colourMeans());
     expect(code).toBe("model-ambiguous");
-    expect(message).toMatch(/`family`.*"resnet".*sidecar MODEL\.tflite\.json is missing/);
+    expect(message).toMatch(/sidecar MODEL\.tflite\.json is missing/);
     const classifier = await open(Classifier, colourMeans(), { family: "resnet" });
     expect((await classifier.predict(plainPicture([0, 0, 255])))[0].classId).toBe(2);
+    expect((await failure(withOperator({ code: 25 }))).message).not.toMatch(/sidecar|LibreYOLO/);
+  });
+
+  test("in the file itself gives a classifier's normalisation, unless the caller gives another", async () => {
+    const model = colourMeans({ normalization: { mean: [10, 20, 30], std: [50] } });
+    const scoresWith = async (options) => {
+      const classifier = await open(Classifier, model, { applySoftmax: false, ...options });
+      const [{ probabilities }] = await classifier.predict(plainPicture([255, 120, 51]));
+      return probabilities.map(({ probability }) => Number(probability.toFixed(4)));
+    };
+    expect(await scoresWith({})).toEqual([4.9, 2, 0.42]);
+    expect(await scoresWith({ resize: "center-crop" })).toEqual([4.9, 2, 0.42]);
+    expect(await scoresWith({ pixelRange: [0, 255] })).toEqual([255, 120, 51]);
   });
 
   test.each([

@@ -1,7 +1,7 @@
 // An ONNX classifier whose three scores are its input's mean red, green and blue.
 import { input, node, onnxModel, output } from "./onnx.js";
 
-/** `side` and `batch` are numbers, or names for dynamic axes. `pool` is the operator that takes the mean. */
+/** `side` and `batch` are numbers, or names for dynamic axes. `pool` is the operator that takes the mean. `family` goes into the metadata, unless it is null. */
 export function colourClassifier({
   side = 32,
   batch = 1,
@@ -9,6 +9,7 @@ export function colourClassifier({
   opset = 17,
   pool = "GlobalAveragePool",
   softmax = false,
+  family = "imagenet",
   metadata,
 } = {}) {
   const graph = [
@@ -19,5 +20,5 @@ export function colourClassifier({
     output("output", [batch, channels]),
   ];
   const names = JSON.stringify(["red", "green", "blue"].slice(0, channels));
-  return onnxModel(graph, { opset, metadata: { names, ...metadata } });
+  return onnxModel(graph, { opset, metadata: { names, model_family: family ?? undefined, ...metadata } });
 }

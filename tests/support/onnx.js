@@ -25,12 +25,13 @@ function nested(field, parts) {
   return join([varint((field << 3) | 2), varint(content.length), content]);
 }
 
-/** Attributes are whole numbers. */
-export function node(op, inputs, output, attributes = {}) {
+/** An attribute is a whole number, or a list of them. */
+export function node(op, inputs, output, attributes = {}, domain = "") {
   const encoded = Object.entries(attributes).map(([name, value]) =>
-    nested(5, [text(1, name), integer(3, value), integer(20, 2)]),
+    nested(5, [text(1, name), ...(Array.isArray(value) ? [...value.map((item) => integer(8, item)), integer(20, 7)] : [integer(3, value), integer(20, 2)])]),
   );
-  return nested(1, [...inputs.map((input) => text(1, input)), text(2, output), text(4, op), ...encoded]);
+  const names = [...inputs.map((input) => text(1, input)), text(2, output), text(4, op)];
+  return nested(1, [...names, ...encoded, ...(domain ? [text(7, domain)] : [])]);
 }
 
 /** A size is a number, or the name of a dynamic axis. */

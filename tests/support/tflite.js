@@ -12,8 +12,8 @@ const text = (value) => ({ vector: new TextEncoder().encode(`${value}\0`), count
 const tables = (items) => ({ items });
 
 /** A table is an array of its fields by number: whole numbers, other tables, or what the helpers above give. */
-function flatBuffer(root) {
-  const bytes = [0, 0, 0, 0, ...new TextEncoder().encode("TFL3")];
+function flatBuffer(root, identifier = "TFL3") {
+  const bytes = [0, 0, 0, 0, ...new TextEncoder().encode(identifier)];
   const put = (at, value, size = 4) => {
     for (let i = 0; i < size; i++) bytes[at + i] = (value >> (8 * i)) & 255;
   };
@@ -53,7 +53,7 @@ function oneOperator(
   inputShape,
   operand,
   outputShape,
-  { type = "float32", input, output = input } = {},
+  { type = "float32", input, output = input, normalization } = {},
 ) {
   const tensor = (name, shape, quantization) => [
     ints(shape),
@@ -72,11 +72,20 @@ function oneOperator(
     [ints([operand.length]), TYPES.int32, 1, text("operand")],
     tensor("out", outputShape, output),
   ];
-  return modelOf(tensors, [{ code, custom, inputs: [0, 1], output: 2 }], [ints(operand)]);
+  return modelOf(tensors, [{ code, custom, inputs: [0, 1], output: 2 }], [ints(operand)], normalization);
+}
+
+/** The contents of TFLITE_METADATA. */
+function metadataWith({ mean, std }) {
+  const unit = [1, [scalars(Float32Array, mean), scalars(Float32Array, std)]];
+  const input = [undefined, undefined, undefined, undefined, tables([unit])];
+  const graph = [undefined, undefined, tables([input])];
+  return { vector: flatBuffer([undefined, undefined, undefined, tables([graph])], "M001") };
 }
 
 /** Tensor 0 is the input, and the last operator gives the output. `constants` fill the buffers from 1 up. */
-function modelOf(tensors, operators, constants) {
+function modelOf(tensors, operators, weights, normalization) {
+  const constants = normalization ? [...weights, metadataWith(normalization)] : weights;
   const steps = operators.map(({ inputs, output }, index) => [index, ints(inputs), ints([output])]);
   const graph = [tables(tensors), ints([0]), ints([operators.at(-1).output]), tables(steps)];
   return flatBuffer([
@@ -85,6 +94,8 @@ function modelOf(tensors, operators, constants) {
     tables([graph]),
     undefined,
     tables([[], ...constants.map(({ vector }) => [scalars(Uint8Array, vector)])]),
+    undefined,
+    normalization && tables([[text("TFLITE_METADATA"), constants.length]]),
   ]);
 }
 

@@ -4,7 +4,9 @@ import { abortable } from "./host/abort.js";
 import { Host, withHost } from "./host/host.js";
 import { sendImages, toPayload } from "./loading/image-source.js";
 import { ModelDownload } from "./loading/model-source.js";
-import { refuseOption } from "./tasks/options.js";
+import { withRoomFor } from "./loading/waiting-images.js";
+import { checkOptions, refuseOption } from "./options/check.js";
+import { ALPHA_RULES, FETCH_RULES, HOST_RULES, MODEL_RULES } from "./options/rules.js";
 import type {
   AlphaOptions,
   FetchOptions,
@@ -19,10 +21,11 @@ import type {
 export type ImageOptions = HostOptions & AlphaOptions & Pick<FetchOptions, "signal">;
 
 /** Reads what a model file says of itself. No engine is loaded. */
-export function inspectModel(
+export async function inspectModel(
   model: ModelSource,
-  options: HostOptions & FetchOptions & Pick<ModelOptions, "sidecar"> = {},
+  given?: HostOptions & FetchOptions & Pick<ModelOptions, "sidecar">,
 ): Promise<ModelHeader> {
+  const options = checkOptions(given, { ...HOST_RULES, ...FETCH_RULES, sidecar: MODEL_RULES.sidecar });
   return withHost({ worker: options.worker, assetsUrl: options.assetsUrl }, async (host) => {
     const download = await ModelDownload.start(model, options);
     return (await download.feed((files) => host.call("inspect", files, { signal: options.signal }))).header;
@@ -59,16 +62,19 @@ async function withSharedHost<Value>(
   }
 }
 
-function pixelsOf(image: ImageSource, box: Corners | undefined, options: ImageOptions): Promise<RgbaPixels> {
+async function pixelsOf(image: ImageSource, box: Corners | undefined, given?: ImageOptions): Promise<RgbaPixels> {
+  const options = checkOptions(given, { ...HOST_RULES, ...ALPHA_RULES, signal: FETCH_RULES.signal });
   const { signal, alpha } = options;
-  return withSharedHost(options, async (host) => {
-    const payload = await abortable(toPayload(image, { signal, alpha }), signal);
-    return sendImages([payload], (transfer) => host.call("pixels", { payload, box }, { transfer, signal }));
-  });
+  return withRoomFor([image], () =>
+    withSharedHost(options, async (host) => {
+      const payload = await abortable(toPayload(image, { signal, alpha }), signal);
+      return sendImages([payload], (transfer) => host.call("pixels", { payload, box }, { transfer, signal }));
+    }),
+  );
 }
 
 /** Decodes any image source to upright RGBA pixels, exactly as a task sees it. */
-export function loadImage(image: ImageSource, options: ImageOptions = {}): Promise<RgbaPixels> {
+export function loadImage(image: ImageSource, options?: ImageOptions): Promise<RgbaPixels> {
   return pixelsOf(image, undefined, options);
 }
 
@@ -76,7 +82,7 @@ export function loadImage(image: ImageSource, options: ImageOptions = {}): Promi
 export async function cropImage(
   image: ImageSource,
   bbox: Corners,
-  options: ImageOptions = {},
+  options?: ImageOptions,
 ): Promise<RgbaPixels> {
   const { x1, y1, x2, y2 } = bbox ?? {};
   if (![x1, y1, x2, y2].every(Number.isFinite)) refuseOption("bbox", bbox, "{ x1, y1, x2, y2 }");

@@ -38,6 +38,19 @@ TEST(Decode, TakesTheBestClassSuppressesAndClipsToThePicture) {
             0.7F);
 }
 
+TEST(Decode, EachToolkitUndoesItsLetterboxByItsOwnRule) {
+  // 6000x4000 becomes 64x43 at a gain of 64 / 6000, under 10 rows of padding.
+  Output head({1, 5, kAnchors});
+  head.setColumn(0, {32, 40, 32, 20, 0.9F});
+  ModelSpec spec = gridSpec(1);
+  const auto bottom = [&] { return run(spec, {head}, {6000, 4000}).detections.at(0).box.y2; };
+  EXPECT_NEAR(bottom(), 40.0 * 4000 / 43, 0.01);
+  spec.head.unletterbox = Unletterbox::OneGain;
+  EXPECT_NEAR(bottom(), 40.0 * 6000 / 64, 0.01);
+  spec.head.unletterbox = Unletterbox::FractionalPad;
+  EXPECT_NEAR(bottom(), 2000 + 18.0 * 6000 / 64, 0.01);
+}
+
 TEST(Decode, FindsWhatAPlainScanFindsInEitherLayoutAndAnySize) {
   std::mt19937 random(4);
   for (int round = 0; round < 120; ++round) {

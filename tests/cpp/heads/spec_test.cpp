@@ -84,8 +84,40 @@ TEST(Spec, WithoutMetadataOneReadingIsUsedAndSeveralAreListed) {
   EXPECT_EQ(specOf(grid, {.family = "ultralytics"}).labels.at(79), "class_79");
   EXPECT_TRUE(
       mentions(refusalOf(asTflite(headerWith(kImageNhwc, {{1, 8400, 85}}))), {"\"yolox-raw\"", "\"yolox\""}));
-  EXPECT_TRUE(mentions(refusalOf(asTflite(headerWith(kImageNhwc, {{1, 300, 6}}))),
-                       {"\"ultralytics\"", "\"ultralytics-rtdetr\""}));
+  EXPECT_TRUE(mentions(refusalOf(grid), {"boxes as centre and size", "boxes as corners"}));
+}
+
+TEST(Spec, AShapeThatMerelyFitsIsNoEvidence) {
+  const std::vector<std::vector<Shape>> heads{{{1, 300, 6}},         {{1, 300, 84}},     {{1, 4420, 2}, {1, 4420, 4}},
+                                              {{1, 1, 640, 640}},    {{1, 1, 17, 3}},    {{1, 21, 80, 80}},
+                                              {{1, 3, 1280, 1280}},  {{-1, 7}},          {{1, -1, 6625}}};
+  for (const std::vector<Shape>& outputs : heads) {
+    for (const ModelHeader& header : {headerWith(kImage, outputs), asTflite(headerWith(kImage, outputs))}) {
+      const std::string refusal = refusalOf(header);
+      EXPECT_TRUE(mentions(refusal, {"head-unsupported", "not known"}));
+      EXPECT_EQ(refusal.find("`family`"), std::string::npos);
+    }
+  }
+}
+
+TEST(Spec, ANamedFamilyIsRefusedWhereTheFileContradictsIt) {
+  const ModelHeader declared = headerWith(kImage, {{1, 84, 8400}}, ultralytics("detect", 80));
+  EXPECT_TRUE(mentions(refusalOf(declared, {.family = "yolo9"}), {"family-mismatch", "\"ultralytics\""}));
+  EXPECT_EQ(refusalOf(declared, {.family = "ultralytics"}), "");
+  const ModelHeader objectness = headerWith(kImage, {{1, 8400, 85}});
+  EXPECT_TRUE(mentions(refusalOf(objectness, {.family = "ultralytics"}), {"head-unsupported"}));
+  EXPECT_TRUE(mentions(refusalOf(objectness), {"`family` (\"yolov5\")"}));
+  EXPECT_EQ(specOf(objectness, {.family = "yolov5"}).head.classCount, 80);
+}
+
+TEST(Spec, AsManyAnchorsAsChannelsAreNotTakenForEachOther) {
+  const Metadata metadata = ultralytics("detect", 80);
+  for (const ModelHeader& header : {headerWith({-1, 3, -1, -1}, {{-1, 84, -1}}, metadata),
+                                    headerWith({1, 3, 64, 64}, {{1, 84, 84}}, metadata)}) {
+    const HeadSpec head = specOf(header, {.inputSize = Size{64, 64}}).head;
+    EXPECT_TRUE(head.boxes.transposed);
+    EXPECT_EQ(head.classCount, 80);
+  }
 }
 
 TEST(Spec, FiftySixChannelsAreAPoseOrFiftyTwoClassesUntilSomethingSaysWhich) {
@@ -94,7 +126,7 @@ TEST(Spec, FiftySixChannelsAreAPoseOrFiftyTwoClassesUntilSomethingSaysWhich) {
   EXPECT_TRUE(
       mentions(refusalOf(header, {.wanted = Task::Detect, .family = "ultralytics"}), {"`task`", "\"pose\""}));
   EXPECT_EQ(specOf(header, {.wanted = Task::Detect, .task = Task::Pose}).head.classCount, 1);
-  EXPECT_EQ(specOf(header, {.family = "ultralytics", .labels = namesFor(52)}).task, Task::Detect);
+  EXPECT_EQ(specOf(header, {.family = "ultralytics", .labels = GivenLabels{namesFor(52)}}).task, Task::Detect);
   EXPECT_EQ(specOf(header, {.family = "ultralytics", .kptShape = {{25, 2}}}).head.classCount, 2);
   EXPECT_TRUE(mentions(refusalOf(asTflite(headerWith(kImageNhwc, {{1, 23, 8400}})), {.wanted = Task::Pose}),
                        {"`kptShape`"}));
@@ -142,39 +174,44 @@ TEST(Spec, EveryClassHasANameAndCountsMustAgree) {
   };
   EXPECT_EQ(specOf(header(4, "{0: 'a', 2: \"it's\"}")).labels,
             (Labels{{0, "a"}, {1, "class_1"}, {2, "it's"}, {3, "class_3"}}));
-  const Labels coco = specOf(header(80, "not a literal"), {.cocoLabels = true}).labels;
+  const Labels coco = specOf(header(80, "not a literal"), {.labels = GivenLabels{cocoLabels()}}).labels;
   EXPECT_EQ(coco.size(), 80);
   EXPECT_EQ(coco.at(9), "traffic light");
   EXPECT_EQ(coco.at(79), "toothbrush");
   EXPECT_TRUE(mentions(refusalOf(header(3, "['a', 'b']")), {"label-count-mismatch", "2 names", "3 classes"}));
   EXPECT_TRUE(mentions(refusalOf(header(2, "{1: 'a', 2: 'b'}")), {"label-count-mismatch"}));
-  EXPECT_TRUE(mentions(refusalOf(header(3, "['a', 'b', 'c']"), {.cocoLabels = true}), {"`labels` has 80"}));
+  EXPECT_TRUE(mentions(refusalOf(header(3, "['a', 'b', 'c']"), {.labels = GivenLabels{cocoLabels()}}), {"`labels` has 80"}));
   const ModelHeader rows = headerWith(kImage, {{1, 300, 6}}, ultralytics("detect", 3, {{"end2end", "True"}}));
-  EXPECT_TRUE(mentions(refusalOf(rows, {.labels = namesFor(2)}), {"label-count-mismatch"}));
+  EXPECT_TRUE(mentions(refusalOf(rows, {.labels = GivenLabels{namesFor(2)}}), {"label-count-mismatch"}));
 }
 
 TEST(Spec, ClassifiersGetTheirToolkitsPixelsAndOneSoftmax) {
   ModelHeader plain = headerWith({1, 3, 224, 224}, {{1, 10}});
-  const SpecOptions classifier{.wanted = Task::Classify};
-  EXPECT_EQ(specOf(plain, classifier).input.pixels.mean[0], 0.485F);
-  EXPECT_EQ(specOf(plain, classifier).head.activation, Activation::Softmax);
-  EXPECT_EQ(specOf(plain, {.wanted = Task::Classify, .applySoftmax = false}).head.activation,
-            Activation::None);
+  const SpecOptions torchvision{.family = "imagenet"};
+  EXPECT_EQ(specOf(plain, torchvision).input.pixels.mean[0], 0.485F);
+  EXPECT_EQ(specOf(plain, torchvision).head.activation, Activation::Softmax);
+  EXPECT_EQ(specOf(plain, {.family = "imagenet", .applySoftmax = false}).head.activation, Activation::None);
   plain.endsInSoftmax = true;
-  EXPECT_EQ(specOf(plain).head.activation, Activation::None);
-  EXPECT_EQ(specOf(plain, {.applySoftmax = true}).head.activation, Activation::None);
+  EXPECT_EQ(specOf(plain, torchvision).head.activation, Activation::None);
+  EXPECT_EQ(specOf(plain, {.family = "imagenet", .applySoftmax = true}).head.activation, Activation::None);
 
   const ModelSpec yolo = specOf(headerWith({1, 3, 224, 224}, {{1, 10}}, ultralytics("classify", 10)));
   EXPECT_EQ(yolo.input.pixels.mean[0], 0);
   EXPECT_EQ(yolo.input.pixels.std[0], 1);
   EXPECT_EQ(yolo.head.activation, Activation::None);
+}
 
-  ModelHeader keras = asTflite(headerWith({1, 224, 224, 3}, {{1, 10}}));
-  keras.endsInSoftmax = true;
-  EXPECT_TRUE(mentions(refusalOf(keras, classifier), {"model-ambiguous", "\"imagenet\"", "`mean`"}));
-  EXPECT_EQ(specOf(keras, {.mean = {{0.5F, 0.5F, 0.5F}}, .std = {{0.5F, 0.5F, 0.5F}}}).input.pixels.std[2],
-            0.5F);
-  EXPECT_TRUE(mentions(refusalOf(keras, {.std = {{1, 0, 1}}}), {"invalid-option"}));
+TEST(Spec, AClassifiersPixelsAreNeverAssumed) {
+  const ModelHeader header = headerWith({1, 3, 224, 224}, {{1, 10}});
+  for (const char* family : {"", "custom"}) {
+    EXPECT_TRUE(mentions(refusalOf(header, {.wanted = Task::Classify, .family = family}),
+                         {"model-ambiguous", "torchvision", "Keras", "Teachable Machine"}));
+  }
+  const InputSpec input = specOf(header, {.wanted = Task::Classify, .pixels = {.std = {{1, 1, 0.5F}}}}).input;
+  EXPECT_EQ(input.resize.fit, Fit::Stretch);
+  EXPECT_EQ(input.pixels.mean[2], 0);
+  EXPECT_EQ(input.pixels.std[2], 0.5F);
+  EXPECT_TRUE(mentions(refusalOf(header, {.pixels = {.std = {{1, 0, 1}}}}), {"invalid-option"}));
 }
 
 TEST(Spec, AQuantisedMobileNetIsFedThePixelsThemselves) {
@@ -182,6 +219,9 @@ TEST(Spec, AQuantisedMobileNetIsFedThePixelsThemselves) {
   header.inputs[0].type = DataType::Uint8;
   header.inputs[0].quantization = {1.0F / 128, 128};
   header.endsInSoftmax = true;
+  EXPECT_TRUE(mentions(refusalOf(header), {"model-ambiguous", "values from -1 to 0.99"}));
+  EXPECT_TRUE(mentions(refusalOf(header, {.pixels = {.range = {{0, 255}}}}), {"pixels-mismatch"}));
+  header.normalization = {{127.5F, 127.5F, 127.5F}, {127.5F, 127.5F, 127.5F}};
   const PixelRule pixels = specOf(header).input.pixels;
   for (const float value : {0.0F, 77.0F, 255.0F}) {
     EXPECT_NEAR((value / pixels.divisor - pixels.mean[1]) / pixels.std[1] * 128 + 128, value, 0.01);

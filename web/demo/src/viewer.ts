@@ -67,7 +67,8 @@ export class Viewer {
   private async lookAt(task: AnyTask, source: File | string, signal: AbortSignal): Promise<void> {
     const slow = setTimeout(showBusy, SLOW_MS, "Looking at the picture");
     try {
-      const [result] = await task.predict(source, { ...readSettings(), signal, onProgress: showProgress });
+      const { track: _, ...settings } = readSettings();
+      const [result] = await task.predict(source, { ...settings, signal, onProgress: showProgress });
       this.show(result);
     } finally {
       clearTimeout(slow);

@@ -30,6 +30,11 @@ export function numberFlag(name: string, text: string | undefined): number | und
   return Number(text);
 }
 
+/** Reads numbers between commas. */
+export function numbersFlag<List extends readonly number[]>(name: string, text: string | undefined): List | undefined {
+  return text?.replace(/^\[(.*)\]$/, "$1").split(",").map((part) => numberFlag(name, part)) as List | undefined;
+}
+
 /** Reads `640` or `640x384` as a width and a height. */
 export function sizeFlag(name: string, text: string | undefined): [number, number] | undefined {
   if (text === undefined) return undefined;

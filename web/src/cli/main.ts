@@ -12,6 +12,20 @@ import { printError, printLines, table } from "./terminal.js";
 
 const COMMANDS = new Map<string, Command>(Object.entries({ predict, inspect, fuse, tiles, formats, bench }));
 
+let writesFiles = false;
+let outputFailed = false;
+
+// A reader that has seen enough, such as `head`, is no failure, and no reason to leave files unwritten.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE" && !outputFailed) {
+    outputFailed = true;
+    process.exitCode = 1;
+    printError(`saccade: The results cannot be written: ${error.message}`);
+  }
+  if (!writesFiles) process.exit();
+});
+process.stderr.on("error", () => {});
+
 function printOverview(): void {
   const rows = [...COMMANDS].map(([name, { summary }]) => [name, summary]);
   printLines([
@@ -22,6 +36,12 @@ function printOverview(): void {
     "`saccade COMMAND --help` lists a command's options.",
     "Exit codes: 0 done, 1 something failed, 2 wrong usage.",
   ]);
+}
+
+/** parseArgs takes the value in `--pixel-range -1,1` for a flag, unless an equals sign joins the two. */
+function withNegativeValues(args: string[]): string[] {
+  const isJoined = (index: number) => /^--[\w-]+$/.test(args[index] ?? "") && /^-\.?\d/.test(args[index + 1] ?? "");
+  return args.flatMap((arg, index) => (isJoined(index - 1) ? [] : isJoined(index) ? `${arg}=${args[index + 1]}` : arg));
 }
 
 async function main([name = "", ...args]: string[]): Promise<number> {
@@ -39,17 +59,16 @@ async function main([name = "", ...args]: string[]): Promise<number> {
       `There is no command "${name}". The commands are ${[...COMMANDS.keys()].join(", ")}.`,
     );
   const options = { ...command.flags, help: { type: "boolean", short: "h" } } as const;
-  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  const { values, positionals } = parseArgs({ args: withNegativeValues(args), options, allowPositionals: true });
+  writesFiles = "out" in values;
   if (!values.help) return command.run(positionals, values);
   printLines(command.help.split("\n"));
   return 0;
 }
 
-// A reader that has seen enough, such as `head`, is no failure.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
-
-process.exitCode = await main(process.argv.slice(2)).catch((error) => {
+const exitCode = await main(process.argv.slice(2)).catch((error) => {
   const misused = error instanceof UsageError || /^(ERR_PARSE_ARGS|invalid-option)/.test(error.code);
   printError(`saccade: ${error.message}${misused ? " See --help." : ""}`);
   return misused ? 2 : 1;
 });
+process.exitCode = exitCode || Number(outputFailed);

@@ -4,7 +4,7 @@ import { readLabels } from "../loading/labels.js";
 import { blamesHosting, ModelDownload } from "../loading/model-source.js";
 import { DetectClassify } from "../tasks/tasks.js";
 import type { ModelSource } from "../types.js";
-import { type FuseOptions, toFuseJob } from "./options.js";
+import { checkFuseOptions, type FuseOptions, toFuseJob } from "./options.js";
 import type { Role } from "./service.js";
 
 /** Whether an error is the fault of a model, rather than of the caller or of where the package's files are. */
@@ -49,8 +49,9 @@ async function runOnce(file: Uint8Array, options: FuseOptions): Promise<void> {
 export async function fuseDetectClassify(
   detector: ModelSource,
   classifier: ModelSource,
-  options: FuseOptions = {},
+  given?: FuseOptions,
 ): Promise<Uint8Array<ArrayBuffer>> {
+  const options = checkFuseOptions(given);
   const { worker, assetsUrl, signal, validate = true } = options;
   const job = toFuseJob(options);
   const { bytes, warnings } = await withHost({ worker, assetsUrl }, async (host) => {

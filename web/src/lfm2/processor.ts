@@ -1,13 +1,20 @@
 import { VisionError } from "../errors.js";
 import { type LocalObject, startLocalCore } from "../host/local-core.js";
+import { withRoomFor } from "../loading/waiting-images.js";
+import { checkOptions } from "../options/check.js";
+import { ALPHA_RULES, FETCH_RULES, HOST_RULES } from "../options/rules.js";
 import { asyncDispose } from "../platform.js";
-import type { FetchOptions, FileSource, HostOptions, ImageSource, RgbaPixels } from "../types.js";
+import type { AlphaOptions, FetchOptions, FileSource, HostOptions, ImageSource, RgbaPixels } from "../types.js";
 import type { Planner } from "./bindings.js";
 import { isCount, MOST_TILES, readSettings } from "./config.js";
 import { PictureClient } from "./picture-client.js";
 import type { Lfm2VlConfig, Lfm2VlInputs, Lfm2VlLayout, Lfm2VlSettings } from "./types.js";
 
 const IMAGE_TOKEN = "<image>";
+
+type PictureOptions = AlphaOptions & Pick<FetchOptions, "signal">;
+
+const PICTURE_RULES = { ...ALPHA_RULES, signal: FETCH_RULES.signal };
 
 function isLayout(layout: Lfm2VlLayout | undefined): boolean {
   const sides = [layout?.columns, layout?.rows].every((side) => isCount(side, MOST_TILES));
@@ -34,8 +41,9 @@ export class Lfm2VlProcessor {
    */
   static async create(
     config: Lfm2VlConfig | FileSource = {},
-    options: HostOptions & FetchOptions = {},
+    given?: HostOptions & FetchOptions,
   ): Promise<Lfm2VlProcessor> {
+    const options = checkOptions(given, { ...HOST_RULES, ...FETCH_RULES });
     const hostOptions = { worker: options.worker, assetsUrl: options.assetsUrl };
     const [settings, hold] = await Promise.all([readSettings(config, options), startLocalCore(hostOptions)]);
     options.signal?.throwIfAborted();
@@ -56,16 +64,16 @@ export class Lfm2VlProcessor {
   }
 
   /** The vision encoder's three inputs, for all the pictures of a prompt. */
-  process(
-    images: ImageSource | readonly ImageSource[],
-    options: { signal?: AbortSignal } = {},
-  ): Promise<Lfm2VlInputs> {
-    return this.pictures().inputs(Array.isArray(images) ? images : [images as ImageSource], options.signal);
+  async process(images: ImageSource | readonly ImageSource[], options?: PictureOptions): Promise<Lfm2VlInputs> {
+    const { signal, alpha } = checkOptions(options, PICTURE_RULES);
+    const list = Array.isArray(images) ? images : [images as ImageSource];
+    return withRoomFor(list, () => this.pictures().inputs(list, signal, alpha));
   }
 
   /** What the model sees of a picture: its tiles row by row, then its preview. */
-  views(image: ImageSource, options: { signal?: AbortSignal } = {}): Promise<RgbaPixels[]> {
-    return this.pictures().views(image, options.signal);
+  async views(image: ImageSource, options?: PictureOptions): Promise<RgbaPixels[]> {
+    const { signal, alpha } = checkOptions(options, PICTURE_RULES);
+    return withRoomFor([image], () => this.pictures().views(image, signal, alpha));
   }
 
   /** Replaces each `<image>` in `text` with its picture's image, row, column and thumbnail tokens. */

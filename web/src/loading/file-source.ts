@@ -2,7 +2,7 @@
 import { messageOf } from "../errors.js";
 import { classOf, inNode, nodeModule } from "../platform.js";
 import type { FetchOptions, FileSource } from "../types.js";
-import { download, readResponse } from "./download.js";
+import { type DownloadOptions, download, readResponse } from "./download.js";
 import { checkSize, type FileKind, fileError, type LoadedFile } from "./loaded-file.js";
 
 const NAMED_SOURCES = /^(String|URL|Request|Response|Blob|File|(Shared)?ArrayBuffer)$/;
@@ -32,7 +32,16 @@ async function readPath(path: string, kind: FileKind, options: FetchOptions): Pr
     name: path,
     fileName: nodeModule("path").basename(path),
     beside: (name) => join(dirname(path), name),
+    withSuffix: (suffix) => path + suffix,
   };
+}
+
+function pathOf(fileUrl: string, kind: FileKind): string {
+  try {
+    return nodeModule("url").fileURLToPath(fileUrl);
+  } catch (error) {
+    throw fileError(kind, "unreadable", fileUrl, `It is no URL of a file here (${messageOf(error)}). Give the path.`);
+  }
 }
 
 function fromBytes(source: ArrayBufferLike | ArrayBufferView): Blob {
@@ -48,7 +57,7 @@ function fromBytes(source: ArrayBufferLike | ArrayBufferView): Blob {
 export async function readFile(
   source: FileSource,
   kind: FileKind,
-  options: FetchOptions = {},
+  options: DownloadOptions = {},
 ): Promise<LoadedFile> {
   const type = classOf(source);
   const anonymous = `The ${kind}`;
@@ -61,7 +70,7 @@ export async function readFile(
   if (type === "String" || type === "URL") {
     const text = String(source);
     if (!inNode || /^(https?|data|blob):/i.test(text)) return download(text, kind, options);
-    return readPath(text.startsWith("file:") ? nodeModule("url").fileURLToPath(text) : text, kind, options);
+    return readPath(text.startsWith("file:") ? pathOf(text, kind) : text, kind, options);
   }
   const blob = type === "Blob" || type === "File" ? (source as Blob) : fromBytes(source as ArrayBuffer);
   const name = (source as File).name ?? anonymous;

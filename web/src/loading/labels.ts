@@ -1,10 +1,14 @@
-// From the `labels` option, which may name a file, to names by id.
-import type { LabelEntries } from "../core/types.js";
+// From the `labels` option, which may name a file, to the list or map that the core reads.
+import { importOwnModule } from "../assets.js";
+import type { GivenLabels } from "../core/types.js";
 import { LabelMapError, messageOf } from "../errors.js";
 import { classOf } from "../platform.js";
-import type { FetchOptions, FileSource, Labels } from "../types.js";
+import type { FetchOptions, FileSource, HostOptions, Labels } from "../types.js";
 import { isFileSource, readFile } from "./file-source.js";
-import { looksLikeHtml, nameOfOptionFile, namesOnLines, textOf } from "./text.js";
+import { namesOnLines } from "./label-lines.js";
+import { looksLikeHtml, nameOfOptionFile, textOf } from "./text.js";
+
+type Options = FetchOptions & HostOptions;
 
 function refuse(problem: string, cause?: unknown): never {
   throw new LabelMapError("labels-invalid", problem, { cause });
@@ -17,48 +21,75 @@ function cleanList(names: string[]): string[] {
   return cleaned;
 }
 
-function toEntries(labels: object, name: string): LabelEntries {
+function toJson(labels: object, name: string): string {
   const given = classOf(labels) === "Map" ? [...(labels as Map<number, string>)] : Object.entries(labels);
   if (!given.every(([id, label]) => /^\d{1,9}$/.test(String(id)) && /^(string|number)$/.test(typeof label)))
     refuse(`${name} must be an array of names, or a map from class ids to names.`);
-  const entries = Array.isArray(labels)
-    ? [...cleanList(Array.from(labels, (label) => String(label ?? ""))).entries()]
-    : given.map(([id, label]): [number, string] => [Number(id), String(label)]);
-  return entries.length > 0 ? entries : refuse(`${name} holds no names.`);
+  const names = Array.isArray(labels)
+    ? cleanList(Array.from(labels, (label) => String(label ?? "")))
+    : Object.fromEntries(given.map(([id, label]) => [id, String(label)]));
+  return Object.keys(names).length > 0 ? JSON.stringify(names) : refuse(`${name} holds no names.`);
 }
 
-function parse(text: string, name: string): object {
-  if (looksLikeHtml(text)) refuse(`${name} is an HTML page. Check that the file is published.`);
-  // A first name such as "[background]" does not start like a JSON list of names.
-  if (!/^\s*[[{]\s*["'[\]{}]/.test(text) && !/\.json$/i.test(name)) return namesOnLines(text);
+/** Ultralytics' data.yaml and metadata.yaml. Every value is read as text, so that a class may be called "no". */
+async function namesInYaml(text: string, name: string, { assetsUrl }: Options): Promise<object> {
+  const yaml = await importOwnModule<typeof import("./yaml.js")>("yaml.js", new URL("./yaml.js", import.meta.url), assetsUrl);
+  let parsed: { names?: unknown; nc?: unknown };
   try {
-    return Object(JSON.parse(text));
+    const lines = text.replace(/\r\r?\n?/g, "\n");
+    parsed = Object(yaml.parse(lines, { schema: "failsafe", uniqueKeys: false, logLevel: "error" }));
   } catch (cause) {
-    return refuse(`${name} is not JSON: ${messageOf(cause)}`, cause);
+    return refuse(`${name} is not YAML: ${messageOf(cause)}`, cause);
   }
+  const isBare = Object.keys(parsed).every((key) => /^\d+$/.test(key));
+  const names = isBare ? parsed : parsed.names;
+  if (typeof names !== "object" || !names) return refuse(`${name} has no list or map called \`names\`.`);
+  const count = Object.keys(names).length;
+  if (parsed.nc && Number(parsed.nc) !== count) refuse(`${name} has ${count} names, but its \`nc\` is ${parsed.nc}.`);
+  return names;
 }
 
-async function readLabelFile(source: FileSource, { cache, signal }: FetchOptions): Promise<LabelEntries> {
+/** Gives JSON, or a Python literal. */
+async function parse(text: string, name: string, options: Options): Promise<string> {
+  if (looksLikeHtml(text)) refuse(`${name} is an HTML page. Check that the file is published.`);
+  // A first name such as "[background]" does not start like a list of names.
+  if (/^\s*([[{]\s*["'[\]{}]|\{\s*\d+\s*:)/.test(text) || /\.json$/i.test(name)) {
+    let parsed: { names?: object };
+    try {
+      parsed = Object(JSON.parse(text));
+    } catch (cause) {
+      const isPython = /^\s*[[{]\s*['\d]/.test(text) || /,\s*[\]}]\s*$/.test(text);
+      return isPython ? text : refuse(`${name} is not JSON: ${messageOf(cause)}`, cause);
+    }
+    return toJson(typeof parsed.names === "object" && parsed.names ? parsed.names : parsed, name);
+  }
+  if (/\.ya?ml$/i.test(name) || /^(names|nc|train|val|path) *:(\s|$)/m.test(text))
+    return toJson(await namesInYaml(text, name, options), name);
+  if (/^item *\{/m.test(text))
+    refuse(`${name} is a TensorFlow label map, whose ids start at 1. Give its names one on each line, from class 0.`);
+  return toJson(namesOnLines(text, name), name);
+}
+
+async function readLabelFile(source: FileSource, options: Options): Promise<GivenLabels> {
+  const { cache, signal } = options;
   const unreadable = (cause: unknown) => {
     signal?.throwIfAborted();
     return refuse(`The labels cannot be read. ${messageOf(cause)}`, cause);
   };
   const file = await readFile(source, "model", { cache, signal }).catch(unreadable);
   const name = nameOfOptionFile(source, file, "labels");
-  let entries: LabelEntries | undefined;
+  let text: string | undefined;
   try {
-    entries = toEntries(parse(await textOf(file.blob, name).catch(unreadable), name), name);
-    return entries;
+    text = await parse(await textOf(file.blob, name).catch(unreadable), name, options);
+    return { name, text };
   } finally {
-    await file.settle?.(entries !== undefined);
+    await file.settle?.(text !== undefined);
   }
 }
 
-export async function readLabels(
-  labels: Labels | undefined,
-  options: FetchOptions,
-): Promise<LabelEntries | "coco" | undefined> {
+export async function readLabels(labels: Labels | undefined, options: Options): Promise<GivenLabels | undefined> {
   if (!labels) return undefined;
   if (labels === "coco") return "coco";
-  return isFileSource(labels) ? readLabelFile(labels, options) : toEntries(labels, "`labels`");
+  const name = "`labels`";
+  return isFileSource(labels) ? readLabelFile(labels, options) : { name, text: toJson(labels, name) };
 }

@@ -8,9 +8,13 @@ export interface LoadedFile {
   blob: Blob;
   /** For messages. It holds no query, where tokens often are. */
   name: string;
-  /** Both are there when the file came from a folder. */
+  /** These three are there when the file came from a folder. */
   fileName?: string;
   beside?(relativePath: string): FileSource;
+  /** The file whose name is this one's and then `suffix`. */
+  withSuffix?(suffix: string): FileSource;
+  /** It came from the cache, because the server gave nothing in time. */
+  serverIsSilent?: boolean;
   /** Tells the cache whether the file was good. Nothing is stored before that is known. */
   settle?(good: boolean): Promise<void>;
 }

@@ -6,6 +6,7 @@ const VALIDATORS = ["etag", "last-modified"];
 const SIZE_HEADER = "x-saccade-size";
 
 export interface CacheEntry {
+  isStored: boolean;
   /** Whether the server's answer is the file that is stored. */
   matches(response: Response): boolean;
   read(): Promise<Blob | undefined>;
@@ -63,6 +64,7 @@ export async function openCacheEntry(
   }
 
   return {
+    isStored: stored !== undefined,
     matches: (response) => stored !== undefined && mayKeep(response) && isSameFile(stored.headers, response),
     read: async () => stored?.blob().catch(ignore),
     store: (response, blob) => store(response, blob).catch(ignore),

@@ -12,6 +12,9 @@ type Options = Pick<ModelOptions, "sidecar" | "externalData"> & FetchOptions;
 // The errors that show a file itself to be bad, rather than the options or the environment.
 const BAD_FILE = /^model-(empty|truncated|invalid|is-|format-unknown)/;
 
+// A server that has been silent about the model is hardly waited for about the files beside it.
+const STALL_AGAIN_MS = 500;
+
 function staysInFolder(location: string): boolean {
   return location !== "" && !/^[\\/]|:/.test(location) && !location.split(/[\\/]/).includes("..");
 }
@@ -65,7 +68,8 @@ export class ModelDownload {
   }
 
   private async read(source: FileSource): Promise<LoadedFile> {
-    const file = await readFile(source, "model", this.options);
+    const stallMs = this.model.serverIsSilent ? STALL_AGAIN_MS : undefined;
+    const file = await readFile(source, "model", { ...this.options, stallMs });
     // What a server sends for a path that does not exist must not pass for weights, nor reach the cache.
     if (looksLikeHtml(await file.blob.slice(0, 64).text())) {
       throw new ModelLoadError(
@@ -114,12 +118,12 @@ export class ModelDownload {
   }
 
   private async findSidecar(): Promise<Sidecar> {
-    const { fileName, beside } = this.model;
+    const { fileName, withSuffix } = this.model;
     const name = `${fileName ?? "MODEL.tflite"}.json`;
-    if (!beside) return { name, problem: "The model came as bytes, so there is no folder to look in." };
+    if (!withSuffix) return { name, problem: "The model came as bytes, so there is no folder to look in." };
     let file: LoadedFile;
     try {
-      file = await this.read(beside(name));
+      file = await this.read(withSuffix(".json"));
     } catch (error) {
       this.options.signal?.throwIfAborted();
       return { name, problem: messageOf(error) };

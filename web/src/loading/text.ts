@@ -19,19 +19,14 @@ export function checkTextSize(name: string, bytes: number): void {
 export async function textOf(blob: Blob, name: string, code = "metadata-invalid"): Promise<string> {
   checkTextSize(name, blob.size);
   const bytes = await blob.arrayBuffer();
+  const refusal = `${name}: It is not UTF-8 text. Save it as UTF-8.`;
+  // UTF-16 without a byte-order mark would pass for UTF-8 with a NUL after each letter.
+  if (new Uint8Array(bytes).includes(0)) throw new ModelLoadError(code, refusal);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch (cause) {
-    throw new ModelLoadError(code, `${name}: It is not UTF-8 text. Save it as UTF-8.`, { cause });
+    throw new ModelLoadError(code, refusal, { cause });
   }
 }
 
 export const looksLikeHtml = (text: string) => /^\s*<(!doctype|html)/i.test(text);
-
-/** One name on each line. A blank line before the last name keeps its id. */
-export function namesOnLines(text: string): string[] {
-  return text
-    .trimEnd()
-    .split(/\r\r?\n|[\r\n]/)
-    .map((name) => name.trim());
-}

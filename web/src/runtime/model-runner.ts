@@ -56,7 +56,7 @@ export class ModelRunner {
   }
 
   get session(): Session {
-    return this.loaded.session;
+    return { ...this.loaded.session, threads: this.loaded.choice.threads };
   }
 
   /** Loads the model on the first provider that takes it. Returns the files that are missing, if any are. */

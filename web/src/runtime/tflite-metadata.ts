@@ -3,12 +3,10 @@ import { type UnzipFileInfo, unzipSync } from "fflate";
 import type { Core } from "../core/instantiate.js";
 import type { ModelFile } from "../core/types.js";
 import { isErrorRecord, ModelLoadError, reviveError } from "../errors.js";
-import { checkTextSize, namesOnLines, textOf } from "../loading/text.js";
+import { namesOnLines } from "../loading/label-lines.js";
+import { checkTextSize, textOf } from "../loading/text.js";
 
 declare module "../core/types.js" {
-  interface SpecOptions {
-    missingSidecar?: string;
-  }
   interface CoreModule {
     /** The entries of a JSON object or a Python dict. Undefined for any other text. */
     parseMetadata(source: string): [key: string, value: string][] | undefined;
@@ -71,7 +69,7 @@ export async function addTfliteMetadata(
   const source = sidecar ?? (await appendedEntry(bytes));
   if (source?.text === undefined) return sidecar !== undefined;
   if (!sidecar && /label/i.test(source.name)) {
-    file.setMetadata("names", JSON.stringify(namesOnLines(source.text)));
+    file.setMetadata("names", JSON.stringify(namesOnLines(source.text, source.name)));
     return true;
   }
   const entries = core.parseMetadata(source.text);

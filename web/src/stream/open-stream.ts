@@ -1,7 +1,9 @@
+import { checkOptions, flag, type Rules, refuseOption, rule, wholeNumber } from "../options/check.js";
+import { PREDICT_RULES } from "../options/rules.js";
 import { classOf } from "../platform.js";
 import type { DetectionResult, Result } from "../results/results.js";
 import type { Model } from "../tasks/model.js";
-import { count, refuseOption, toDecodeOptions } from "../tasks/options.js";
+import { toDecodeOptions } from "../tasks/options.js";
 import { Tracker } from "../track/index.js";
 import type { ImageSource } from "../types.js";
 import type { Frames } from "./frames.js";
@@ -10,7 +12,15 @@ import { Pump, type Settings } from "./pump.js";
 import type { ResultStream, StreamOptions, StreamResult, StreamSource } from "./types.js";
 import { MediaStreamFrames, VideoFrames } from "./video-frames.js";
 
-const MAX_WORKERS = 16;
+const { signal: signalRule, ...FRAME_RULES } = PREDICT_RULES;
+
+const UPDATE_RULES: Rules<Omit<StreamOptions, "signal">> = {
+  ...FRAME_RULES,
+  track: flag,
+  maxFps: rule("a number above 0", (value) => typeof value === "number" && value > 0),
+  workers: wholeNumber(1, 16),
+  keepFrame: flag,
+};
 
 const isIterable = (source: StreamSource): source is AsyncIterable<ImageSource> =>
   Symbol.asyncIterator in Object(source);
@@ -36,14 +46,13 @@ function defaultWorkers({ session, inWorker }: Model, source: StreamSource): num
 
 function toSettings(model: Model, source: StreamSource, options: StreamOptions): Settings {
   const { maxFps = Number.POSITIVE_INFINITY, workers = defaultWorkers(model, source), track } = options;
-  if (typeof maxFps !== "number" || !(maxFps > 0)) refuseOption("maxFps", maxFps, "a number above 0");
   if (track && !model.findsObjects) refuseOption("track", track, "left out for this task");
-  count("workers", workers, MAX_WORKERS);
   const { confThreshold } = toDecodeOptions(options, model.defaults, model.vocabulary.names);
   return { ...options, confThreshold, maxFps, workers: model.inWorker ? workers : 1 };
 }
 
-export function openStream(model: Model, source: StreamSource, initial: StreamOptions): ResultStream<Result> {
+export function openStream(model: Model, source: StreamSource, given?: StreamOptions): ResultStream<Result> {
+  const initial = checkOptions(given, { ...UPDATE_RULES, signal: signalRule });
   const openFrames = framesOf(source);
   const left = new AbortController();
   const { signal } = left;
@@ -87,8 +96,12 @@ export function openStream(model: Model, source: StreamSource, initial: StreamOp
 
   return {
     update(changes) {
-      pump.update(toSettings(model, source, { ...options, ...changes }));
-      options = { ...options, ...changes };
+      const checked = checkOptions(changes, UPDATE_RULES);
+      // An option that is changed to undefined goes back to its default.
+      const kept = Object.entries(options).filter(([name]) => !(name in Object(changes)));
+      const changed = { ...Object.fromEntries(kept), ...checked };
+      pump.update(toSettings(model, source, changed));
+      options = changed;
     },
     [Symbol.asyncIterator]: () => ({
       next: () => generator.next(),

@@ -1,17 +1,24 @@
 import type { DecodeOptions } from "../core/types.js";
-import { NoDetectionsError } from "../errors.js";
+import { NoDetectionsError, naming } from "../errors.js";
 import { abortable } from "../host/abort.js";
-import { discardAll, type PayloadOptions, sendImages, toPayload } from "../loading/image-source.js";
+import { discardAll, sendImages, toPayload } from "../loading/image-source.js";
 import { SpareBuffer } from "../loading/spare-buffer.js";
+import { canBeReadLater, Readers, withRoomFor } from "../loading/waiting-images.js";
+import { refuseOption } from "../options/check.js";
 import { inNode } from "../platform.js";
 import { toResult, type Vocabulary } from "../results/from-columns.js";
 import { DetectionResult, type Result } from "../results/results.js";
 import type { ImagePayload } from "../runtime/images.js";
+import type { PredictJob } from "../runtime/model-service.js";
 import type { HostOptions, ImageSource, PredictOptions, Profile, Session, Size, TaskName } from "../types.js";
 import { type Loaded, loadAgain } from "./load-model.js";
-import { refuseOption, toDecodeOptions, toTileOptions } from "./options.js";
+import { toDecodeOptions, toTileOptions } from "./options.js";
 
 const OBJECT_TASKS: TaskName[] = ["detect", "segment", "pose", "obb", "detect-classify"];
+
+type Settings = Pick<PredictJob, "options" | "tiles">;
+
+const nameOfImage = (index: number) => `Image at index ${index}`;
 
 /** The one implementation behind every task class. */
 export class Model {
@@ -27,6 +34,7 @@ export class Model {
   private readonly created: PredictOptions;
   private readonly closed = new AbortController();
   private readonly spare = new SpareBuffer();
+  private readonly readers = new Readers();
 
   constructor(loaded: Loaded, options: PredictOptions) {
     const [{ spec, session }, classifier] = loaded.stages;
@@ -62,49 +70,73 @@ export class Model {
   }
 
   async predict(images: readonly ImageSource[], options: PredictOptions): Promise<Result[]> {
-    const copies: Promise<ImagePayload>[] = [];
-    try {
-      return await this.predictInGroups(images, options, copies);
-    } catch (error) {
-      discardAll(copies);
-      throw error;
-    }
+    const { signal, alpha = this.created.alpha } = options;
+    const settings = this.toSettings(options);
+    signal?.throwIfAborted();
+    return withRoomFor(images, async () => {
+      // What the caller might overwrite is copied now. Files are read in their turn.
+      const copies = images.map((image) =>
+        canBeReadLater(image) ? undefined : toPayload(image, { signal, alpha, allocate: this.spare.allocate }),
+      );
+      for (const copy of copies) copy?.catch(() => {}); // reported in its turn
+      const reads = images.map((image, index) => () => copies[index] ?? toPayload(image, { signal, alpha }));
+      let leave: (() => void) | undefined;
+      try {
+        if (copies.includes(undefined)) leave = await this.readers.enter(signal);
+        const results = await this.predictInGroups(reads, settings, options);
+        this.refuseEmpty(results, options);
+        return results;
+      } catch (error) {
+        discardAll(copies.filter((copy) => copy !== undefined));
+        throw error;
+      } finally {
+        leave?.();
+      }
+    });
   }
 
-  /** Adds each copy that it takes of an image to `copies`. */
-  private async predictInGroups(
-    images: readonly ImageSource[],
-    options: PredictOptions,
-    copies: Promise<ImagePayload>[],
-  ): Promise<Result[]> {
-    const { signal, alpha = this.created.alpha, onProgress = this.created.onProgress } = options;
+  private toSettings(options: PredictOptions): Settings {
     const decode = toDecodeOptions(options, this.defaults, this.vocabulary.names);
     const tiles = toTileOptions(options.tiles ?? this.created.tiles);
     if (tiles && !this.findsObjects) refuseOption("tiles", options.tiles, "left out for this task");
-    signal?.throwIfAborted();
-
     const limit = (options.maxDetections ?? this.created.maxDetections) && decode.maxDetections;
+    return { options: decode, tiles: tiles && { ...tiles, limit } };
+  }
+
+  /** Reads one group of images ahead of the model. */
+  private async predictInGroups(
+    reads: (() => Promise<ImagePayload>)[],
+    settings: Settings,
+    { signal, onProgress = this.created.onProgress }: PredictOptions,
+  ): Promise<Result[]> {
     const { batch, resizesInput } = this.loaded.stages[0].spec;
     const groupSize = resizesInput ? 1 : batch;
-    // Files are read one group ahead of the model; what the caller might overwrite is copied now.
-    const pending = images.map((image) => this.capture(image, { signal, alpha }, copies));
-    const read = (start: number) => Promise.all(pending.slice(start, start + groupSize).map((get) => get()));
+    const names = reads.length > 1 ? reads.map((_, index) => nameOfImage(index)) : undefined;
+    const readGroup = (start: number) =>
+      Promise.all(
+        reads.slice(start, start + groupSize).map((read, offset) =>
+          read().catch((error) => {
+            const name = !signal?.aborted && names?.[start + offset];
+            throw name ? naming(name, error) : error;
+          }),
+        ),
+      );
     const results: Result[] = [];
-    let next = read(0);
-    for (let start = 0; start < pending.length; start += groupSize) {
-      const payloads = await abortable(next, signal);
-      next = read(start + groupSize);
+    let next = readGroup(0);
+    for (let start = 0; start < reads.length; start += groupSize) {
+      const images = await abortable(next, signal);
+      next = readGroup(start + groupSize);
       next.catch(() => {});
-      const job = { images: payloads, options: decode, tiles: tiles && { ...tiles, limit } };
-      const answer = await sendImages(payloads, (transfer) =>
+      const job = { ...settings, images, names: names?.slice(start, start + groupSize) };
+      const answer = await sendImages(images, (transfer) =>
         this.loaded.host.call("predict", job, { transfer, signal, onProgress }),
       );
       this.spare.keep(answer.spare);
-      if (answer.running.provider !== this.session.provider)
+      const { provider, threads } = answer.running;
+      if (provider !== this.session.provider || threads !== this.session.threads)
         this.session = { ...answer.running, metadata: this.session.metadata };
       results.push(...answer.results.map((raw) => toResult(raw, this.vocabulary)));
     }
-    this.refuseEmpty(results, options);
     return results;
   }
 
@@ -125,18 +157,6 @@ export class Model {
     this.spare.drop();
     this.loaded.host.close();
     this.closed.abort();
-  }
-
-  private capture(
-    image: ImageSource,
-    reading: PayloadOptions,
-    copies: Promise<ImagePayload>[],
-  ): () => Promise<ImagePayload> {
-    if (typeof image === "string" || image instanceof URL) return () => toPayload(image, reading);
-    const payload = toPayload(image, { ...reading, allocate: this.spare.allocate });
-    payload.catch(() => {}); // reported in its turn
-    copies.push(payload);
-    return () => payload;
   }
 
   refuseEmpty(results: Result[], options: PredictOptions): void {

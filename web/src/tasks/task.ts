@@ -1,3 +1,5 @@
+import { checkOptions } from "../options/check.js";
+import { PREDICT_RULES } from "../options/rules.js";
 import { asyncDispose } from "../platform.js";
 import type { Result } from "../results/results.js";
 import {
@@ -58,14 +60,15 @@ export abstract class Task<Outcome extends Result = Result> {
   /** Gives one result for each image. The pixels are taken at the call, and calls run in turn. */
   predict(image: ImageSource, options?: PredictOptions): Promise<[Outcome]>;
   predict(images: ImageSource | readonly ImageSource[], options?: PredictOptions): Promise<Outcome[]>;
-  predict(images: ImageSource | readonly ImageSource[], options: PredictOptions = {}): Promise<Result[]> {
-    return this.model().predict(Array.isArray(images) ? images : [images as ImageSource], options);
+  async predict(images: ImageSource | readonly ImageSource[], options?: PredictOptions): Promise<Result[]> {
+    const list = Array.isArray(images) ? images : [images as ImageSource];
+    return this.model().predict(list, checkOptions(options, PREDICT_RULES));
   }
 
   /** Results for live frames, always of the newest one. */
   stream<Source extends StreamSource>(
     source: Source,
-    options: StreamOptions = {},
+    options?: StreamOptions,
   ): ResultStream<Outcome, FrameOf<Source>> {
     return openStream(this.model(), source, options) as ResultStream<Outcome, FrameOf<Source>>;
   }
@@ -78,8 +81,8 @@ export abstract class Task<Outcome extends Result = Result> {
   }
 
   /** Times each layer of the builtin engine on one image. */
-  profile(image: ImageSource, options: PredictOptions = {}): Promise<Profile> {
-    return this.model().profile(image, options);
+  async profile(image: ImageSource, options?: PredictOptions): Promise<Profile> {
+    return this.model().profile(image, checkOptions(options, PREDICT_RULES));
   }
 
   /** Frees the model and its workers. Calls that have not finished reject. */

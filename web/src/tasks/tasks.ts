@@ -1,5 +1,7 @@
 // The task classes: typed faces of one implementation.
 import { isFileSource } from "../loading/file-source.js";
+import { checkOptions, nested, type Rules } from "../options/check.js";
+import { CREATE_RULES, labels, MODEL_RULES } from "../options/rules.js";
 import type { DetectionWith } from "../results/detection.js";
 import type {
   ClassificationResult,
@@ -24,11 +26,12 @@ async function open(requests: StageRequest[], options: CreateOptions): Promise<M
   }
 }
 
-function openOne(
-  source: ModelSource,
-  wanted: TaskName | undefined,
-  options: CreateOptions = {},
-): Promise<Model> {
+const FUSED_RULES: Rules<DetectClassifyOptions> = { ...CREATE_RULES, classifier: nested({ labels }) };
+const PAIR_RULES: Rules<DetectClassifyOptions> = { ...CREATE_RULES, classifier: nested(MODEL_RULES) };
+
+function openOne(source: ModelSource, wanted: TaskName | undefined, given?: CreateOptions): Promise<Model> {
+  const mayBeFused = !wanted || wanted === "detect-classify";
+  const options = checkOptions(given, mayBeFused ? FUSED_RULES : CREATE_RULES);
   return open([{ stage: "main", source, wanted, options }], options);
 }
 
@@ -95,10 +98,11 @@ export class DetectClassify extends Task<DetectionResult<DetectionWith<"classifi
 
   static async create(
     model: ModelSource | ModelPair,
-    options: DetectClassifyOptions = {},
+    given?: DetectClassifyOptions,
   ): Promise<DetectClassify> {
     if (isFileSource(model) || !model)
-      return new DetectClassify(await openOne(model, "detect-classify", options));
+      return new DetectClassify(await openOne(model, "detect-classify", given));
+    const options = checkOptions(given, PAIR_RULES);
     const requests: StageRequest[] = [
       {
         stage: "main",

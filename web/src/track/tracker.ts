@@ -1,9 +1,10 @@
 import type { Handle } from "../core/types.js";
 import { VisionError } from "../errors.js";
 import { type LocalObject, startLocalCore } from "../host/local-core.js";
+import { checkOptions, finite, positive, type Rules, rule, share } from "../options/check.js";
+import { HOST_RULES } from "../options/rules.js";
 import type { Detection } from "../results/detection.js";
 import { DetectionResult } from "../results/results.js";
-import { refuseOption, share } from "../tasks/options.js";
 import type { HostOptions } from "../types.js";
 
 interface CoreTracker extends Handle {
@@ -34,6 +35,15 @@ export interface TrackerUpdateOptions extends Pick<TrackerOptions, "confThreshol
 // Where the language lacks it, compilers of `using` look for this symbol.
 const dispose: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
 
+const CREATE_RULES: Rules<TrackerOptions> = {
+  confThreshold: share,
+  maxLostMs: rule("a number from 0 up", (value: number) => Number.isFinite(value) && value >= 0),
+  frameRate: positive,
+  assetsUrl: HOST_RULES.assetsUrl,
+};
+
+const UPDATE_RULES: Rules<TrackerUpdateOptions> = { confThreshold: share, timestamp: finite };
+
 type Settings = Required<Omit<TrackerOptions, "assetsUrl">>;
 
 /** Gives each object an id that it keeps from frame to frame, by ByteTrack. */
@@ -53,11 +63,8 @@ export class Tracker {
     this.settings = settings;
   }
 
-  static async create(options: TrackerOptions = {}): Promise<Tracker> {
-    const { confThreshold = 0.25, maxLostMs = 1000, frameRate = 30, assetsUrl } = options;
-    share("confThreshold", confThreshold);
-    if (!(Number.isFinite(maxLostMs) && maxLostMs >= 0)) refuseOption("maxLostMs", maxLostMs, "0 or more");
-    if (!(Number.isFinite(frameRate) && frameRate > 0)) refuseOption("frameRate", frameRate, "above 0");
+  static async create(options?: TrackerOptions): Promise<Tracker> {
+    const { confThreshold = 0.25, maxLostMs = 1000, frameRate = 30, assetsUrl } = checkOptions(options, CREATE_RULES);
     const hold = await startLocalCore({ assetsUrl });
     const tracks = hold((core) => {
       tracker.idOffset = tracker.lastId;
@@ -70,7 +77,7 @@ export class Tracker {
   /** Takes the next frame's result. Returns a copy with the detections above the threshold, each with a `trackId`. */
   update<Found extends Detection>(
     result: DetectionResult<Found>,
-    options: TrackerUpdateOptions = {},
+    options?: TrackerUpdateOptions,
   ): DetectionResult<Found & { trackId: number }> {
     if (!this.tracks) throw new VisionError("disposed", "It has been disposed. Create a new one.");
     if (!result?.boxes) {
@@ -79,9 +86,11 @@ export class Tracker {
         "Only one result with boxes can be tracked, such as a Detector gives.",
       );
     }
-    const confThreshold = share("confThreshold", options.confThreshold ?? this.settings.confThreshold);
-    const timestamp = options.timestamp ?? result.timestamp ?? this.now + 1000 / this.settings.frameRate;
-    if (!Number.isFinite(timestamp)) refuseOption("timestamp", timestamp, "a number of milliseconds");
+    const {
+      confThreshold = this.settings.confThreshold,
+      timestamp = result.timestamp ?? this.now + 1000 / this.settings.frameRate,
+    } = checkOptions(options, UPDATE_RULES);
+    finite(timestamp, "timestamp");
     this.now = timestamp;
 
     const ids = this.tracks.use((tracks) =>

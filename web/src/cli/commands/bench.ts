@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { type CreateOptions, inspectModel, load, loadImage, type Profile, VisionError } from "../../index.js";
 import { defineCommand, numberFlag, UsageError } from "../command.js";
-import { MODEL_FLAGS, MODEL_HELP, modelOptions } from "../model-flags.js";
+import { MODEL_FLAGS, MODEL_HELP, modelOptions, ON_THIS_THREAD } from "../model-flags.js";
 import { printError, printJson, printLines, table } from "../terminal.js";
 
 const SAMPLE = fileURLToPath(new URL("../models/sample.jpg", import.meta.url));
@@ -108,8 +108,8 @@ ${MODEL_HELP}`,
     if (!Number.isInteger(runs) || runs < 1)
       throw new UsageError("--runs must be a whole number, at least 1.");
     const options = modelOptions(flags);
-    const image = await loadImage(flags.image ?? SAMPLE);
-    const { format } = await inspectModel(model, { sidecar: flags.sidecar });
+    const image = await loadImage(flags.image ?? SAMPLE, ON_THIS_THREAD);
+    const { format } = await inspectModel(model, { ...ON_THIS_THREAD, sidecar: flags.sidecar });
     const candidates = format === "onnx" ? (["builtin", "onnxruntime"] as const) : (["litert"] as const);
 
     const timings: Timing[] = [];

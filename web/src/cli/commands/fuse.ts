@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { type FuseOptions, fuseDetectClassify } from "../../index.js";
 import { defineCommand, type FlagValues, numberFlag, sizeFlag, UsageError } from "../command.js";
+import { ON_THIS_THREAD, PIXEL_FLAGS, pixelOptions } from "../model-flags.js";
 import { identity } from "../output-files.js";
 import { printLines } from "../terminal.js";
 
@@ -17,8 +18,7 @@ const FLAGS = {
   "input-size": TEXT,
   "crop-size": TEXT,
   normalization: TEXT,
-  mean: TEXT,
-  std: TEXT,
+  ...PIXEL_FLAGS,
   "input-scale": TEXT,
   "sampling-ratio": TEXT,
   "no-softmax": { type: "boolean" },
@@ -42,10 +42,12 @@ Writes one ONNX file that finds objects and classifies each. Nothing is written 
   --crop-size WxH             for a classifier with a dynamic size
   --normalization NAME        the classifier's: auto, imagenet, ultralytics or none
   --mean R,G,B, --std R,G,B   or its own numbers
+  --pixel-range A,B           what black and white become, before those: 0,1 or -1,1 or 0,255
+  --color-order NAME          rgb or bgr
   --input-scale X             multiplies a crop, from 0 to 1, before those (1)
   --sampling-ratio N          samples along each axis of a crop's pixel; 0 adapts to the box
   --no-softmax                the classifier already gives probabilities
-  --detector-labels FILE      class names: one on each line, JSON, or coco
+  --detector-labels FILE      class names: one on each line, JSON, a data.yaml, or coco
   --classifier-labels FILE    likewise
   --detector-family NAME      how to read a file without metadata (see \`saccade formats\`)
   --classifier-family NAME    likewise
@@ -54,9 +56,8 @@ Writes one ONNX file that finds objects and classifies each. Nothing is written 
 function fuseOptions(flags: FlagValues<typeof FLAGS>): FuseOptions {
   type TextFlag = Exclude<keyof typeof FLAGS, `no-${string}`>;
   const number = (name: TextFlag) => numberFlag(name, flags[name]);
-  const colour = (name: TextFlag) =>
-    flags[name]?.split(",").map((part) => numberFlag(name, part)) as FuseOptions["mean"];
   return {
+    ...ON_THIS_THREAD,
     cropSource: flags["crop-source"] as FuseOptions["cropSource"],
     maxDetections: flags["max-detections"] === "dynamic" ? null : number("max-detections"),
     confThreshold: number("conf"),
@@ -65,8 +66,8 @@ function fuseOptions(flags: FlagValues<typeof FLAGS>): FuseOptions {
     inputSize: sizeFlag("input-size", flags["input-size"]),
     cropSize: sizeFlag("crop-size", flags["crop-size"]),
     normalization: flags.normalization as FuseOptions["normalization"],
-    mean: colour("mean"),
-    std: colour("std"),
+    ...pixelOptions(flags),
+    resize: flags.resize as FuseOptions["resize"],
     inputScale: number("input-scale"),
     samplingRatio: number("sampling-ratio"),
     applySoftmax: flags["no-softmax"] ? false : undefined,

@@ -1,3 +1,4 @@
+import { ON_THIS_THREAD } from "../model-flags.js";
 import { inspectModel, type ModelHeader, type TensorInfo } from "../../index.js";
 import { defineCommand, UsageError } from "../command.js";
 import { printJson, printLines, table } from "../terminal.js";
@@ -52,7 +53,7 @@ Prints the header of an ONNX or TFLite file, given as a path or a URL. Nothing i
   flags: { json: { type: "boolean" }, sidecar: { type: "string" } },
   async run([model, ...extra], { json, sidecar }) {
     if (!model || extra.length > 0) throw new UsageError("Name one model.");
-    const header = await inspectModel(model, { sidecar });
+    const header = await inspectModel(model, { ...ON_THIS_THREAD, sidecar });
     if (json) printJson(header);
     else printLines(describe(header));
     return 0;

@@ -1,8 +1,8 @@
-import { DetectClassify, load, loadImage, type PredictOptions, type Result, type Task } from "../../index.js";
+import { DetectClassify, load, loadImage, type PredictOptions, Restorer, type Result, type Task } from "../../index.js";
 import { annotated } from "../annotate.js";
 import { defineCommand, type FlagValues, numberFlag, UsageError } from "../command.js";
 import { describeResult } from "../describe-result.js";
-import { DEFAULT_MODEL, MODEL_FLAGS, MODEL_HELP, modelOptions } from "../model-flags.js";
+import { DEFAULT_MODEL, MODEL_FLAGS, MODEL_HELP, modelOptions, ON_THIS_THREAD, pixelOptions } from "../model-flags.js";
 import { openPictureFolder, type WritePicture } from "../output-files.js";
 import { openJsonArray, plain, printError, printLines } from "../terminal.js";
 
@@ -10,6 +10,8 @@ const FLAGS = {
   model: { type: "string", short: "m" },
   classifier: { type: "string" },
   "classifier-labels": { type: "string" },
+  "classifier-family": { type: "string" },
+  alpha: { type: "string" },
   json: { type: "boolean" },
   out: { type: "string", short: "o" },
   conf: { type: "string" },
@@ -36,6 +38,7 @@ function predictOptions(flags: Flags): PredictOptions {
     topK: numberFlag("top-k", flags["top-k"]),
     classes: flags.classes?.split(",").map((name) => (/^\s*\d+\s*$/.test(name) ? Number(name) : name.trim())),
     agnostic: flags.agnostic,
+    alpha: flags.alpha as PredictOptions["alpha"],
     tiles: flags.tiles || size !== undefined || overlap !== undefined ? { size, overlap } : false,
   };
 }
@@ -44,8 +47,8 @@ async function openTask(flags: Flags): Promise<Task> {
   const { model = DEFAULT_MODEL, classifier } = flags;
   const options = { ...modelOptions(flags), ...predictOptions(flags) };
   if (!classifier) return load(model, options);
-  const labels = flags["classifier-labels"];
-  return DetectClassify.create({ detector: model, classifier }, { ...options, classifier: { labels } });
+  const second = { labels: flags["classifier-labels"], family: flags["classifier-family"], ...pixelOptions(flags) };
+  return DetectClassify.create({ detector: model, classifier }, { ...options, ...pixelOptions({}), classifier: second });
 }
 
 /** One line that rewrites itself on a terminal. Elsewhere, each status has a line of its own. */
@@ -59,12 +62,18 @@ async function predictFile(
   task: Task,
   file: string,
   write: WritePicture | undefined,
+  alpha: PredictOptions["alpha"],
 ): Promise<{ result: Result; output?: string }> {
   const onProgress: PredictOptions["onProgress"] = ({ loaded, total }) => {
     if (process.stderr.isTTY) showStatus(`${file}: tile ${loaded} of ${total}`);
   };
   if (!write) return { result: (await task.predict(file, { onProgress }))[0] };
-  const pixels = await loadImage(file);
+  if (task instanceof Restorer) {
+    // It needs the file's alpha, which loadImage has blended away.
+    const [result] = await task.predict(file, { onProgress });
+    return { result, output: await write(annotated(file, result.image, result)) };
+  }
+  const pixels = await loadImage(file, { ...ON_THIS_THREAD, alpha });
   const [result] = await task.predict(pixels, { onProgress });
   return { result, output: await write(annotated(file, pixels, result)) };
 }
@@ -77,12 +86,14 @@ Runs a model on each picture, given as a path or a URL. Boxes are [x1, y1, x2, y
 A picture that fails does not stop the others; the exit code is then 1.
 
   -m, --model MODEL   an ONNX or TFLite file of any task (default: a QR code and barcode detector)
-  --classifier MODEL  classify each object that the model finds (--classifier-labels FILE names its classes)
+  --classifier MODEL  classify each object that the model finds. It takes --classifier-labels FILE,
+                      --classifier-family NAME, and the flags below that say how pixels are prepared
   --json              print one JSON array, with an entry for each picture
   -o, --out DIR       write each picture there, with its result drawn on it
   --conf X, --iou X   thresholds from 0 to 1 (default: those of the model's toolkit)
   --classes A,B       keep only these classes, by name or id
   --max-detections N, --agnostic, --top-k N
+  --alpha ignore      do not blend transparent pictures onto white
   --tiles             also look at full-resolution tiles (--tile-size N, --tile-overlap X)
 
 ${MODEL_HELP}`,
@@ -92,11 +103,12 @@ ${MODEL_HELP}`,
     const write = flags.out === undefined ? undefined : await openPictureFolder(flags.out, files);
     const task = await openTask(flags);
     const json = flags.json ? openJsonArray() : undefined;
+    const { alpha } = predictOptions(flags);
     let failures = 0;
     for (const [index, file] of files.entries()) {
       if (files.length > 1) showStatus(`[${index + 1}/${files.length}] ${file}`);
       try {
-        const { result, output } = await predictFile(task, file, write).finally(() => showStatus(""));
+        const { result, output } = await predictFile(task, file, write, alpha).finally(() => showStatus(""));
         if (json) json.add({ file, ...result.toJSON(), output });
         else printLines([...describeResult(file, result), ...(output ? [`  wrote ${output}`] : [])]);
       } catch (error) {

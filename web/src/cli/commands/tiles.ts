@@ -1,3 +1,4 @@
+import { ON_THIS_THREAD } from "../model-flags.js";
 import { type Lfm2VlLayout, Lfm2VlProcessor, loadImage, type RgbaPixels, type Size } from "../../index.js";
 import { defineCommand, UsageError } from "../command.js";
 import { openPictureFolder, type WritePicture } from "../output-files.js";
@@ -53,8 +54,8 @@ Prints the LFM2-VL layout of a picture, or of a size such as 1024x768. The grid 
     if (!source || extra.length > 0) throw new UsageError("Name one image, or a size such as 1024x768.");
     const sides = /^(\d+)[x×](\d+)$/i.exec(source);
     if (sides && out !== undefined) throw new UsageError("--out needs an image, not a size.");
-    const processor = await Lfm2VlProcessor.create(config);
-    const image = sides ? undefined : await loadImage(source);
+    const processor = await Lfm2VlProcessor.create(config, ON_THIS_THREAD);
+    const image = sides ? undefined : await loadImage(source, { ...ON_THIS_THREAD, alpha: "ignore" });
     const { width, height } = image ?? { width: Number(sides?.[1]), height: Number(sides?.[2]) };
     const layout = processor.layout(width, height);
     const files =
