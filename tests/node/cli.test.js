@@ -1,9 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, describe, expect, test } from "vitest";
+import { colourClassifier } from "../support/colour-classifier.js";
 import { dataFile, defaultModel, hasData, projectFile, samplePicture } from "../support/env.js";
 import { expectSampleObjects } from "../support/sample.js";
 import { tinyDetector, tinyHead, withMetadata } from "../support/tiny-models.js";
@@ -33,6 +34,31 @@ describe("predict", () => {
     expect(stdout).toMatch(
       /sample\.jpg \(1280x720, \d+ ms\): 4 objects\n( {2}(qr_code|barcode) +[01]\.\d\d +\[\d+, \d+, \d+, \d+\]\n){4}$/,
     );
+  });
+
+  const inShell = (ending, ...args) =>
+    spawnSync("bash", ["-o", "pipefail", "-c", `"$@" ${ending}`, "-", process.execPath, "dist/cli.js", ...args], {
+      encoding: "utf8",
+      cwd: projectFile(""),
+    });
+
+  test.each(["| head -1", "2>&1 | head -1"])("writes every picture with %s", (ending) => {
+    const out = mkdtempSync(join(folder, "out-"));
+    expect(inShell(ending, "predict", ...Array(6).fill(samplePicture), "--out", out).status).toBe(0);
+    expect(readdirSync(out)).toHaveLength(6);
+  });
+
+  test.runIf(existsSync("/dev/full"))("says so when the disk is full", () => {
+    const { status, stderr } = inShell("> /dev/full", "predict", samplePicture, "--json");
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/^saccade: .*no space left.*\n$/)]);
+  });
+
+  test("takes how pixels are prepared as flags", () => {
+    const model = file("colours.onnx", colourClassifier({ family: null }));
+    const best = (...flags) => JSON.parse(saccade("predict", samplePicture, "-m", model, "--json", ...flags).stdout)[0].className;
+    expect(saccade("predict", samplePicture, "-m", model).stderr).toContain("how its pixels are prepared");
+    const flags = ["--pixel-range", "-1,1", "--resize", "center-crop", "--mean", "-9,0,0", "--std", "1,1,1"];
+    expect([best(...flags), best(...flags, "--color-order", "bgr")]).toEqual(["red", "blue"]);
   });
 
   test("goes on after a bad file, shows progress, and exits with 1", () => {
@@ -113,7 +139,7 @@ describe("predict", () => {
     [["-m", dataFile("models/yolov8n-seg_fp16.onnx")], /bear +0\.\d\d +\[.*\] +mask of \d+ pixels/],
     [["-m", dataFile("models/mobilenet_v1_0.25_128_quant.tflite")], /brown bear/],
     [
-      ["-m", dataFile("models/yolo11n.onnx"), "--classifier", dataFile("models/mobilenet_v2_qdq.onnx")],
+      ["-m", dataFile("models/yolo11n.onnx"), "--classifier", dataFile("models/mobilenet_v2_qdq.onnx"), "--classifier-family=imagenet"],
       /bear .*class_294/,
     ],
   ])("runs other tasks: %j", (args, expected) => {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { pageOpener, startServer } from "../support/page.js";
+import { COLOUR_SIDECAR, colourMeans } from "../support/tflite.js";
 import { tinyDetector, tinyHead } from "../support/tiny-models.js";
 
 const openPage = await pageOpener();
@@ -285,5 +286,66 @@ describe("the cache", () => {
       });
     });
     expect(await open(page)).toBe("first");
+  });
+});
+
+describe("a cached model", () => {
+  test.each([
+    ["sends nothing", () => {}],
+    ["stops after its headers", (_, response) => response.writeHead(200, { "Content-Length": 999 }).flushHeaders()],
+  ])("is used where the server %s", async (_, silence) => {
+    const { page, server } = await openPage();
+    server.routes["/m.onnx"] = publish("a");
+    await open(page);
+    server.routes["/m.onnx"] = silence;
+    // Only the clock's first five seconds ever pass.
+    await page.clock.install();
+    await page.clock.pauseAt(Date.now() + 60_000);
+    server.requests.length = 0;
+    const opened = open(page);
+    await expect.poll(() => server.requests.some(({ url }) => url === "/m.onnx"), { timeout: 30_000 }).toBe(true);
+    for (let second = 0; second < 5; second++) await sleep(200).then(() => page.clock.runFor(1000));
+    expect(await opened).toBe("a");
+  });
+
+  test("that a slow server has replaced is fetched at the next call", async () => {
+    const { page, server } = await openPage();
+    server.routes["/m.onnx"] = publish("a");
+    await open(page);
+    let answer;
+    server.routes["/m.onnx"] = (...args) => {
+      answer = () => publish("b")(...args);
+    };
+    expect(await open(page)).toBe("a");
+    answer();
+    await expect.poll(() => cachedPaths(page), { timeout: 30_000 }).toEqual([]);
+  });
+});
+
+describe("the files beside a model are found", () => {
+  test.each(["capacitor://localhost/app/", "tauri://localhost/", "chrome-extension://abcdef/models/", "file:///app/"])(
+    "under %s",
+    async (folder) => {
+      const { page } = await openPage();
+      const files = {
+        [`${folder}m.onnx`]: [...tinyDetector({ weightsIn: "m weights.data" })],
+        [`${folder}m%20weights.data`]: [...new Uint8Array(tinyHead().buffer)],
+      };
+      // An app's shell answers for its own scheme.
+      await page.evaluate((files) => {
+        const fromServer = window.fetch;
+        window.fetch = async (request, options) =>
+          files[request.url] ? new Response(Uint8Array.from(files[request.url])) : fromServer(request, options);
+      }, files);
+      expect(await open(page, { url: `${folder}m.onnx` })).toBe("cat");
+    },
+  );
+
+  test("under a name that is not UTF-8", async () => {
+    const { page, server } = await openPage();
+    server.routes["/caf%E9.tflite"] = send(colourMeans());
+    server.routes["/caf%E9.tflite.json"] = send(JSON.stringify(COLOUR_SIDECAR));
+    const { names } = await page.evaluate(() => saccade.inspectModel("/caf%E9.tflite"));
+    expect(names).toEqual(COLOUR_SIDECAR.names);
   });
 });

@@ -97,6 +97,8 @@ def export(recipe: Recipe, folder: Path) -> Path:
         "channels": recipe.channels,
         **recipe.config,
     }
+    if recipe.task == "pose":
+        config["kpt_shape"] = recipe.head_args[0]
     build = tasks.RTDETRDetectionModel if recipe.head == "RTDETRDecoder" else MODEL_CLASSES[recipe.task]
     model = build(config, ch=recipe.channels, verbose=False)
     model.task = recipe.task
