@@ -14,7 +14,7 @@ const TASKS = {
   Segmenter: { model: "yolov8n-seg_fp16.onnx" },
   PoseEstimator: { model: "yolo26n-pose_256_qdq.onnx", mosaic: "teams" },
   OrientedDetector: { model: "yolo26n-obb_int8.tflite", mosaic: "harbour" },
-  Classifier: { model: "mobilenet_v2_qdq.onnx", options: { family: "imagenet" } },
+  Classifier: { model: "mobilenet_v2_qdq.onnx" },
   DetectClassify: { model: "yolo11n.onnx", classifier: "mobilenet_v1_0.25_128_quant.tflite" },
   SemanticSegmenter: { seeded: "semantic" },
   Embedder: { seeded: "embed" },

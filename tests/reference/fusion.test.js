@@ -44,6 +44,7 @@ test("their three-stage file gives their masks", async () => {
 test.skipIf(!hasData)("YOLO11n with a quantised MobileNetV2 of batch 1 and opset 12", async () => {
   const { detector, classifier, picture, expected } = reference.real;
   const fused = await fuseDetectClassify(dataFile(detector), dataFile(classifier), {
+    normalization: "imagenet",
     maxDetections: 6,
     validate: false,
   });
