@@ -55,7 +55,7 @@ Match refineYolox(const Evidence& evidence, ModelSpec& spec) {
   if (decoding == BoxDecoding::None) return candidates == kDynamic ? Match::Open : Match::Likely;
   if (decoding != BoxDecoding::Unknown || clues::hasOp(evidence.graph, "Exp")) return Match::No;
   // A converter may have hidden the structure that an ONNX file would show.
-  return evidence.isOnnx() ? Match::Fits : Match::Open;
+  return evidence.isOnnx() || candidates == kDynamic ? Match::Fits : Match::Open;
 }
 
 constexpr Family yolov5(Task task, Support support) {

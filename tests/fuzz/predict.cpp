@@ -18,6 +18,7 @@ Task anyTask(Choices& choices) {
 SpecOptions someOptions(Choices& choices) {
   SpecOptions options;
   const auto size = [&] { return static_cast<int>(choices.mostly(32)); };
+  if (!choices.rarely()) options.pixels.bgr = false;  // a bare classifier needs one such option
   const auto rows = families();
   for (int count = choices.pick({0, 0, 1, 2}); count > 0; --count) {
     switch (choices.below(10)) {

@@ -12,6 +12,8 @@ export {
   VisionError,
 } from "./errors.js";
 export * from "./lfm2/index.js";
+/** @internal */
+export { checkDrawOptions } from "./options/draw-rules.js";
 export { hasFloat16Array } from "./platform.js";
 export type * from "./results/detection.js";
 export { BoundingBox, type OrientedBox, type Point } from "./results/geometry.js";

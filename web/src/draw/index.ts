@@ -1,4 +1,5 @@
-// saccade-vision/draw. It takes only types from the rest of the package.
+// saccade-vision/draw
+import { checkDrawOptions } from "../index.js";
 import type { Result } from "../results/results.js";
 import { drawDetections } from "./detections.js";
 import { layOver } from "./overlay.js";
@@ -37,7 +38,8 @@ function paint(painter: Painter, result: Result, options: DrawOptions): void {
  * Draws any task's result. With `over`, the canvas is a transparent layer on that element. Without it, the picture
  * is taken to fill the canvas, and the result is drawn on top of what is there.
  */
-export function draw(canvas: DrawingCanvas, result: Result, options: DrawOptions = {}): void {
+export function draw(canvas: DrawingCanvas, result: Result, given?: DrawOptions): void {
+  const options = checkDrawOptions(given);
   const context = canvas.getContext("2d") as CanvasRenderingContext2D | null;
   if (!context)
     throw new TypeError("draw() needs a canvas of its own: this one has a context other than 2d.");

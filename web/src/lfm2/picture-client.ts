@@ -1,5 +1,6 @@
 import { ImageLoadError, VisionError } from "../errors.js";
 import { Host } from "../host/host.js";
+import { namingImage } from "../loading/image-errors.js";
 import { discardAll, sendImages, toPayload } from "../loading/image-source.js";
 import { SpareBuffer } from "../loading/spare-buffer.js";
 import type { AlphaOptions, HostOptions, ImageSource, RgbaPixels } from "../types.js";
@@ -28,8 +29,10 @@ export class PictureClient {
   ): Promise<Lfm2VlInputs> {
     if (sources.length === 0)
       throw new ImageLoadError("image-invalid", "`process` needs at least one image.");
-    const copies = sources.map((source) =>
-      toPayload(source, { signal, alpha, allocate: this.spare.allocate }),
+    const copies = sources.map((source, index) =>
+      toPayload(source, { signal, alpha, allocate: this.spare.allocate }).catch((error) => {
+        throw namingImage(index, sources.length, error);
+      }),
     );
     const images = await Promise.all(copies).catch((error) => {
       discardAll(copies);

@@ -1,5 +1,6 @@
 import { borrow } from "../core/instantiate.js";
 import type { CoreImage } from "../core/types.js";
+import { namingImage } from "../loading/image-errors.js";
 import type { Call, Context } from "../runtime/context.js";
 import { type ImagePayload, readImage } from "../runtime/images.js";
 import type { RgbaPixels } from "../types.js";
@@ -40,9 +41,11 @@ export function lfm2Service({ core }: Context) {
         const layouts: Lfm2VlLayout[] = [];
         const shapes: [rows: number, columns: number][] = [];
         const parts: Float32Array<ArrayBuffer>[] = [];
-        for (const payload of images) {
+        for (const [position, payload] of images.entries()) {
           if (parts.length > 0) await call.checkpoint();
-          await readImage(core, payload, image);
+          await readImage(core, payload, image).catch((thrown) => {
+            throw namingImage(position, images.length, core.explain(thrown));
+          });
           const size = image.size();
           const views = planner.views(size);
           const values = new Float32Array(views.length * budget * patchLength);

@@ -1,4 +1,4 @@
-import { ImageLoadError } from "../errors.js";
+import { ImageLoadError, naming } from "../errors.js";
 
 export function taintedError(): ImageLoadError {
   return new ImageLoadError(
@@ -22,4 +22,10 @@ export function checkImageSize(width: number, height: number): void {
   };
   if (width * height > MOST_PIXELS) refuse(`${MOST_PIXELS / 1e6} megapixels. Scale it down first.`);
   if (Math.max(width, height) > LONGEST_SIDE) refuse(`${LONGEST_SIDE} pixels to a side. Crop it first.`);
+}
+
+/** Starts an error in reading one of several images with its index. */
+export function namingImage(index: number, count: number, error: unknown): unknown {
+  const isOfImage = (error as Error | undefined)?.name === "ImageLoadError";
+  return isOfImage && count > 1 ? naming(`Image at index ${index}`, error) : error;
 }

@@ -1,5 +1,5 @@
 import type { DecodeOptions, ModelSpec } from "../core/types.js";
-import { naming } from "../errors.js";
+import { namingImage } from "../loading/image-errors.js";
 import type { Columns } from "../results/columns.js";
 import type { Profile, Session, Size, Speed } from "../types.js";
 import { classifyCrops } from "./classify-crops.js";
@@ -16,8 +16,9 @@ export type Stage = "main" | "classifier";
 export interface PredictJob {
   /** At most the model's batch size. */
   images: ImagePayload[];
-  /** For each image, what an error in reading it starts with. */
-  names?: string[];
+  /** The first one's index among those of the call, and how many those are. */
+  first: number;
+  total: number;
   options: DecodeOptions;
   tiles?: Slicing;
 }
@@ -35,7 +36,7 @@ export function modelService(context: Context) {
   const main = () => runners.main as ModelRunner;
   const restores = () => main().spec.task === "restore";
 
-  async function fillSlot(payload: ImagePayload, index: number, name?: string): Promise<Slot> {
+  async function fillSlot(payload: ImagePayload, index: number): Promise<Slot> {
     slots[index] ??= { image: new core.Image(), into: new core.Prediction() };
     const read = restores() ? readImageWithAlpha : readImage;
     await read(core, payload, slots[index].image).catch((thrown) => {
