@@ -15,12 +15,15 @@ namespace {
 
 bool isFloat(DataType type) { return type == DataType::Float32 || type == DataType::Float16; }
 
-// A fused file stretches its crops, and has options of its own, so the advice for a lone classifier does not fit.
+// A fused file stretches its crops, and has options of its own, so the advice for a lone classifier does not
+// fit.
 [[noreturn]] void failUnknownPixels() {
   fail(ErrorKind::Fusion, "fusion-model",
        {"The classifier's file does not say how its pixels are prepared. Pass what it was trained with: for "
-        "torchvision, `normalization: \"imagenet\"`; for Keras, `pixelRange: [-1, 1]`, `[0, 255]` or `[0, 1]`; for "
-        "Teachable Machine, `pixelRange: [-1, 1]`. For any other, pass its `colorOrder`, `pixelRange`, `mean` and "
+        "torchvision, `normalization: \"imagenet\"`; for Keras, `pixelRange: [-1, 1]`, `[0, 255]` or `[0, "
+        "1]`; for "
+        "Teachable Machine, `pixelRange: [-1, 1]`. For any other, pass its `colorOrder`, `pixelRange`, "
+        "`mean` and "
         "`std`."});
 }
 
@@ -165,7 +168,8 @@ void describe(Plan& plan, const Metadata& detectorEntries, std::string_view norm
 Plan planFusion(const Stage& detector, const Stage& classifier, const FuseOptions& options) {
   Plan plan;
   plan.detector = readStage(detector, detector.options, Task::Detect, plan.warnings);
-  plan.classifier = readStage(classifier, withNormalization(classifier.options, options), Task::Classify, plan.warnings);
+  plan.classifier =
+      readStage(classifier, withNormalization(classifier.options, options), Task::Classify, plan.warnings);
   checkPair(plan.detector, plan.classifier, detector.header.outputs[0].shape);
   plan.bridge = bridgeFor(plan.detector, plan.classifier.input, options);
   describe(plan, detector.header.metadata,

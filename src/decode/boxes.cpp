@@ -141,7 +141,8 @@ std::vector<Keypoint> keypointsAt(const Columns& values, size_t index, size_t st
 // The pixels whose top left corner is inside a box.
 Rect maskArea(const Box& box, Size image) {
   const auto edge = [](float position, int limit) {
-    return std::min(static_cast<int>(std::ceil(std::clamp(position, 0.0F, static_cast<float>(limit)))), limit);
+    return std::min(static_cast<int>(std::ceil(std::clamp(position, 0.0F, static_cast<float>(limit)))),
+                    limit);
   };
   const int x = edge(box.x1, image.width);
   const int y = edge(box.y1, image.height);
@@ -180,8 +181,9 @@ std::vector<Detection> decodeBoxes(const ModelSpec& spec, std::span<const Tensor
       for (size_t column = 0; column < values.width; ++column)
         recipes[i].coefficients.push_back(values.at(kept[i].index, column));
     }
-    std::vector<Mask> masks = paintMasks(outputAt(outputs, head.prototypes.output), head.prototypes,
-                                         batchIndex, {placement.image, placement.canvas, contentOf(placement, spec)}, recipes);
+    std::vector<Mask> masks =
+        paintMasks(outputAt(outputs, head.prototypes.output), head.prototypes, batchIndex,
+                   {placement.image, placement.canvas, contentOf(placement, spec)}, recipes);
     for (size_t i = 0; i < kept.size(); ++i) detections[i].mask = std::move(masks[i]);
     std::erase_if(detections, [](const Detection& detection) { return detection.mask.runs.empty(); });
   }

@@ -38,7 +38,8 @@ int divisionsFor(const Placement& placement) {
   return kPixelsPerCell / std::gcd(kPixelsPerCell, edges);
 }
 
-// One axis: from the prototypes' cells to the divided cells that show the picture, and from those to its pixels.
+// One axis: from the prototypes' cells to the divided cells that show the picture, and from those to its
+// pixels.
 struct Axis {
   Axis(int prototypeCells, int divisions, int canvas, int start, int length, int pixels)
       : isDivided(divisions > 1) {
@@ -101,7 +102,8 @@ class Painter {
       const Tap down = rows_.sources[next_];
       const float* upper = down.before == prototypeRow ? latest_.data() : earlier_.data();
       for (int x = 0; x < width_; x += lanes::kCount)
-        lanes::store(&below_[x], down.blend(lanes::load<Floats>(upper + x), lanes::load<Floats>(&latest_[x])));
+        lanes::store(&below_[x],
+                     down.blend(lanes::load<Floats>(upper + x), lanes::load<Floats>(&latest_[x])));
       if (next_ > top_) paintBand(next_ - 1, changes);
       if (next_ + 1 < rows_.count) continue;
       above_ = below_;

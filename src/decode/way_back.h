@@ -7,11 +7,12 @@
 
 namespace saccade {
 
-// Where the picture lies on the canvas, as the model's toolkit sees it afterwards. Ultralytics fits the picture
-// into a trimmed canvas anew, which can take a pixel off its long side.
+// Where the picture lies on the canvas, as the model's toolkit sees it afterwards. Ultralytics fits the
+// picture into a trimmed canvas anew, which can take a pixel off its long side.
 inline Rect contentOf(const Placement& placement, const ModelSpec& spec) {
   const ResizeRule& rule = spec.input.resize;
-  const bool refits = rule.trimToStride > 0 && rule.centered && spec.head.unletterbox == Unletterbox::GainPerAxis;
+  const bool refits =
+      rule.trimToStride > 0 && rule.centered && spec.head.unletterbox == Unletterbox::GainPerAxis;
   return refits ? place(placement.image, {.size = placement.canvas}).content : placement.content;
 }
 

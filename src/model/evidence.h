@@ -17,10 +17,10 @@ struct Evidence {
   const ModelHeader& header;
   const onnx::Graph& graph;  // of a TFLite file, its outline
   const SpecOptions& options;
-  bool familyKnown = false;  // the caller or the metadata has named the family
+  bool familyKnown = false;     // the caller or the metadata has named the family
   bool familyDeclared = false;  // the metadata has
-  std::optional<Task> task;  // what the metadata or the caller's `task` says that the file is
-  Labels labels;             // the caller's, else the file's
+  std::optional<Task> task;     // what the metadata or the caller's `task` says that the file is
+  Labels labels;                // the caller's, else the file's
 
   // Metadata values; empty where the key is missing or holds something else.
   [[nodiscard]] std::string_view text(std::string_view key) const;

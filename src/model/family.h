@@ -10,9 +10,9 @@ namespace saccade {
 
 // How well a family's row explains a file. Of several rows, only those with the best match count.
 enum class Match : uint8_t {
-  No,        // the file contradicts it
-  Fits,      // the shapes merely fit, which counts only for a family that is named
-  Open,      // its signature, but one that other toolkits share: offered to the caller, and never taken unasked
+  No,    // the file contradicts it
+  Fits,  // the shapes merely fit, which counts only for a family that is named
+  Open,  // its signature, but one that other toolkits share: offered to the caller, and never taken unasked
   Possible,  // its signature
   Likely,    // and the graph or the metadata points to this row rather than to others with that signature
 };
@@ -76,7 +76,8 @@ std::span<const Family> fusedFamilies();
 std::span<const Family> libreyoloBoxFamilies();
 std::span<const Family> libreyoloPictureFamilies();
 
-// Whether the graph shows an output to be boxes and class scores as Ultralytics joins them, with no objectness.
+// Whether the graph shows an output to be boxes and class scores as Ultralytics joins them, with no
+// objectness.
 bool isUltralyticsGrid(const Evidence& evidence, int output);
 
 // Whether an Ultralytics file is an RT-DETR, which its `task` does not say.

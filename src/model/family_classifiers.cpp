@@ -46,8 +46,9 @@ Match refineCustom(const Evidence& evidence, ModelSpec& spec) {
   if (!evidence.options.pixels.givesAny() && !evidence.header.normalization) return Match::Open;
   useStatedNormalization(evidence, spec.input);
   // An embedding has the shape of class scores, but has no names, and ends in a normalisation or a token.
-  const bool classifies = evidence.givesProbabilities() || !evidence.labels.empty() ||
-                          clues::endsIn(evidence.graph, 0, "Gemm QGemm MatMul Add Conv GlobalAveragePool LogSoftmax");
+  const bool classifies =
+      evidence.givesProbabilities() || !evidence.labels.empty() ||
+      clues::endsIn(evidence.graph, 0, "Gemm QGemm MatMul Add Conv GlobalAveragePool LogSoftmax");
   return spec.task == Task::Classify && classifies ? Match::Likely : Match::Possible;
 }
 
@@ -100,7 +101,8 @@ bool givesOneVector(const Evidence& evidence) {
   if (evidence.header.outputs.size() != 1 || shape.size() < 2) return false;
   // A list of detections has two axes too, but its first is not the batch.
   const int64_t batch = evidence.header.inputs[0].shape[0];
-  if ((batch != kDynamic && shape[0] != batch) || clues::hasOp(evidence.graph, "NonMaxSuppression")) return false;
+  if ((batch != kDynamic && shape[0] != batch) || clues::hasOp(evidence.graph, "NonMaxSuppression"))
+    return false;
   return std::count(shape.begin() + 1, shape.end(), 1) + 2 >= std::ssize(shape);
 }
 

@@ -118,7 +118,8 @@ Match refineYoloNas(const Evidence& evidence, ModelSpec& spec) {
   if (!fitSplit(evidence, spec, false)) return Match::No;
   const BoxDecoding decoding = evidence.boxDecoding(spec.head.boxes.output);
   if (decoding != BoxDecoding::Unknown && decoding != BoxDecoding::Corners) return Match::No;
-  const bool hasItsForm = !spec.head.boxes.transposed && (!evidence.isOnnx() || evidence.hasNames("images", "boxes"));
+  const bool hasItsForm =
+      !spec.head.boxes.transposed && (!evidence.isOnnx() || evidence.hasNames("images", "boxes"));
   return confirmed(evidence, spec, hasItsForm ? byCellCount(evidence, spec) : Match::Fits);
 }
 
@@ -150,7 +151,8 @@ Match matchQueries(const Evidence& evidence, const ModelSpec& spec, bool isRfDet
 }
 
 Match refineDetr(const Evidence& evidence, ModelSpec& spec) {
-  return fitQueries(evidence, spec) ? confirmed(evidence, spec, matchQueries(evidence, spec, false)) : Match::No;
+  return fitQueries(evidence, spec) ? confirmed(evidence, spec, matchQueries(evidence, spec, false))
+                                    : Match::No;
 }
 
 // Its COCO checkpoints score by category id, and the others have one last column that is never trained.

@@ -70,7 +70,8 @@ Match refineSiglipClassifier(const Evidence& evidence, ModelSpec& spec) {
 }
 
 Match refineEmbedder(const Evidence& evidence, ModelSpec& spec) {
-  if (!givesOneVector(evidence) || evidence.outputShape(0).size() != 2 || evidence.givesProbabilities()) return Match::No;
+  if (!givesOneVector(evidence) || evidence.outputShape(0).size() != 2 || evidence.givesProbabilities())
+    return Match::No;
   readCropRule(evidence, spec.input);
   return confirmed(evidence, spec, Match::Fits);
 }
@@ -93,14 +94,17 @@ MapShape mapShape(const Evidence& evidence, const ModelSpec& spec, int channels)
 
 // Whether a map has a cell for every `stride` pixels of the canvas. The metadata's word needs no such proof.
 bool hasStride(const Evidence& evidence, const MapShape& map, Size canvas, int stride) {
-  const auto fits = [&](int64_t cells, int side) { return cells == kDynamic || cells == (side + stride - 1) / stride; };
+  const auto fits = [&](int64_t cells, int side) {
+    return cells == kDynamic || cells == (side + stride - 1) / stride;
+  };
   return evidence.familyDeclared || (fits(map.width, canvas.width) && fits(map.height, canvas.height));
 }
 
 Match refineSemantic(const Evidence& evidence, ModelSpec& spec) {
   const MapShape map = mapShape(evidence, spec, libreyolo::declaredClasses(evidence));
   // A class map holds 16-bit ids.
-  if (map.channels < 1 || map.channels > 65536 || !hasStride(evidence, map, spec.input.size, 8)) return Match::No;
+  if (map.channels < 1 || map.channels > 65536 || !hasStride(evidence, map, spec.input.size, 8))
+    return Match::No;
   spec.head.classCount = static_cast<int>(map.channels);
   // LibreYOLO's other semantic families have this name too.
   return confirmed(evidence, spec, std::min(byOutputName(evidence, "semantic_logits"), Match::Open));

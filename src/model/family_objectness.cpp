@@ -66,7 +66,9 @@ constexpr Family yolov5(Task task, Support support) {
           .size = 640,
           .pixels = {.truncateQuantized = true},
           .maxDetections = 1000,
-          .head = {.scoreFormat = ScoreFormat::Objectness, .nmsClassOffset = 7680, .unletterbox = Unletterbox::FractionalPad},
+          .head = {.scoreFormat = ScoreFormat::Objectness,
+                   .nmsClassOffset = 7680,
+                   .unletterbox = Unletterbox::FractionalPad},
           .refine = refineYolov5};
 }
 

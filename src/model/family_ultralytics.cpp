@@ -87,7 +87,8 @@ bool isAskedFor(const Evidence& evidence, Task task) {
 Match matchGridTask(const Evidence& evidence, const GridClues& graph, int columns, const ModelSpec& spec) {
   const int classCount = spec.head.classCount;
   if (graph.recognised) {
-    const bool fits = graph.hasExtras == (spec.task != Task::Detect) && graph.isRotated == (spec.task == Task::Oriented) &&
+    const bool fits = graph.hasExtras == (spec.task != Task::Detect) &&
+                      graph.isRotated == (spec.task == Task::Oriented) &&
                       (graph.classCount == 0 || graph.classCount == classCount);
     if (fits) return Match::Likely;
     if (!evidence.familyDeclared) return Match::No;
@@ -264,7 +265,9 @@ constexpr Family yolo(Task task) {
           .size = 640,
           .pixels = {.truncateQuantized = true},
           .iouThreshold = 0.7F,
-          .head = {.nmsClassOffset = 7680, .clip = task == Task::Oriented ? Clip::Never : Clip::Last, .unletterbox = Unletterbox::GainPerAxis},
+          .head = {.nmsClassOffset = 7680,
+                   .clip = task == Task::Oriented ? Clip::Never : Clip::Last,
+                   .unletterbox = Unletterbox::GainPerAxis},
           .refine = refineYolo};
 }
 
@@ -288,7 +291,8 @@ std::span<const Family> ultralyticsFamilies() { return kRows; }
 
 bool isUltralyticsGrid(const Evidence& evidence, int output) {
   const GridClues graph = gridCluesOf(evidence, output);
-  return graph.recognised && (graph.isSwapped || evidence.outputShape(output)[1] < evidence.outputShape(output)[2]);
+  return graph.recognised &&
+         (graph.isSwapped || evidence.outputShape(output)[1] < evidence.outputShape(output)[2]);
 }
 
 bool isRtDetr(const Evidence& evidence) {

@@ -46,8 +46,9 @@ ModelFormat detectFormat(Bytes file) {
   std::string_view start(reinterpret_cast<const char*>(file.data()), std::min<size_t>(file.size(), 256));
   if (start.size() >= 8 && start.substr(4, 4) == "TFL3") return ModelFormat::Tflite;
   if (start.size() >= 8 && start.substr(4, 4) == "ORTM") {
-    failNotModel("model-is-ort",
-                 "The file is in onnxruntime's own .ort format. Use the .onnx file that it was converted from.");
+    failNotModel(
+        "model-is-ort",
+        "The file is in onnxruntime's own .ort format. Use the .onnx file that it was converted from.");
   }
   if (start[0] == 0x08) return ModelFormat::Onnx;  // field 1, ir_version, which every writer puts first
 

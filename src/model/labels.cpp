@@ -31,7 +31,8 @@ std::optional<Labels> labelsOf(const std::optional<Literal>& names) {
 }
 
 bool isPlaceholder(const std::string& name) {
-  return name.empty() || isAmong(name, "??? background __background__ _background_ Background BACKGROUND N/A n/a");
+  return name.empty() ||
+         isAmong(name, "??? background __background__ _background_ Background BACKGROUND N/A n/a");
 }
 
 Labels renumbered(const Labels& labels, const auto& keeps) {
@@ -49,7 +50,8 @@ void refuseShiftingLines(const GivenLabels& given) {
     fail(ErrorKind::LabelMap, "labels-ambiguous",
          {given.origin, ": Line ", id + 1, name.empty() ? " is blank" : concat({" is \"", name, "\""}),
           ", and the model does not say how many classes it has, so that may be class ", id,
-          " or no class at all. If it is no class, delete it. If it is one, give it a name of its own, or start "
+          " or no class at all. If it is no class, delete it. If it is one, give it a name of its own, or "
+          "start "
           "each line with its id."});
   }
 }

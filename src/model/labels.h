@@ -34,8 +34,9 @@ Labels labelsIn(std::string_view source);
 // names of `classCount` classes. A count of 0 stands for as many as the labels reach.
 Labels completeLabels(Labels labels, int classCount, std::string_view origin);
 
-// The same for a caller's names. A list's blank lines, or a placeholder for the background at its start, are left
-// out where that gives exactly the model's classes, and are refused where nothing says how many those are.
+// The same for a caller's names. A list's blank lines, or a placeholder for the background at its start, are
+// left out where that gives exactly the model's classes, and are refused where nothing says how many those
+// are.
 Labels completeLabels(const GivenLabels& given, int classCount);
 
 }  // namespace saccade

@@ -65,12 +65,14 @@ void refuseCustomOperator(const ModelHeader& header) {
 std::string_view namedFamily(const Evidence& evidence, std::string_view declared) {
   const std::string_view given = evidence.options.family;
   if (given.empty()) return declared;
-  const bool isKnown = std::ranges::any_of(families(), [&](const Family* row) { return declared == row->name; });
+  const bool isKnown =
+      std::ranges::any_of(families(), [&](const Family* row) { return declared == row->name; });
   // Ultralytics' metadata does not always tell an RT-DETR.
   const bool refines = declared == "ultralytics" && given == "ultralytics-rtdetr";
   if (isKnown && given != declared && !refines) {
     fail(ErrorKind::ModelLoad, "family-mismatch",
-         {"`family` is \"", given, "\", but the model's metadata says \"", declared, "\". Leave the option out."});
+         {"`family` is \"", given, "\", but the model's metadata says \"", declared,
+          "\". Leave the option out."});
   }
   return given;
 }

@@ -70,7 +70,8 @@ struct SpecOptions {
   std::optional<std::array<int, 2>> kptShape;
   PixelOptions pixels;
   std::optional<bool> applySoftmax;
-  std::string missingSidecar;  // what to add to a refusal that a sidecar, which was not found, could have spared
+  std::string
+      missingSidecar;  // what to add to a refusal that a sidecar, which was not found, could have spared
 };
 
 // What a model wants and gives. Nothing after this asks which toolkit exported the file.

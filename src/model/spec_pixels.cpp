@@ -23,12 +23,15 @@ void applyResize(Resize resize, ModelSpec& spec) {
   if (task == Task::Semantic || task == Task::Edge || task == Task::Restore || task == Task::DetectClassify ||
       (task == Task::Segment && isCrop)) {
     fail(ErrorKind::Argument, "invalid-option",
-         {"A model for the task \"", taskName(task), "\" cannot run with this `resize`. Leave the option out."});
+         {"A model for the task \"", taskName(task),
+          "\" cannot run with this `resize`. Leave the option out."});
   }
   // A crop of our own choosing is torchvision's, which is antialiased.
   const bool choosesFilter = isCrop && spec.family == kCustomFamily;
   const bool pads = resize == Resize::Letterbox || resize == Resize::LetterboxTopLeft;
-  rule = {.fit = pads ? Fit::Letterbox : isCrop ? Fit::ResizeThenCrop : Fit::Stretch,
+  rule = {.fit = pads     ? Fit::Letterbox
+                 : isCrop ? Fit::ResizeThenCrop
+                          : Fit::Stretch,
           .filter = choosesFilter ? Filter::PillowBilinear : rule.filter,
           .centered = resize != Resize::LetterboxTopLeft,
           .trimToStride = pads ? rule.trimToStride : 0};
@@ -71,8 +74,9 @@ void checkAgainstQuantization(std::array<float, 2> held, const PixelRule& pixels
   const float slack = (held[1] - held[0]) / 4;
   if (std::abs(given[0] - held[0]) <= slack && std::abs(given[1] - held[1]) <= slack) return;
   fail(ErrorKind::ModelLoad, "pixels-mismatch",
-       {"The model's 8-bit input holds values from ", held[0], " to ", held[1], ", but the pixels would run from ",
-        given[0], " to ", given[1], ". Pass the `pixelRange`, `mean` and `std` that it was trained with."});
+       {"The model's 8-bit input holds values from ", held[0], " to ", held[1],
+        ", but the pixels would run from ", given[0], " to ", given[1],
+        ". Pass the `pixelRange`, `mean` and `std` that it was trained with."});
 }
 
 }  // namespace

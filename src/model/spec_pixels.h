@@ -14,7 +14,8 @@ void feedBytes(InputSpec& input);
 // For a row's `refine`: takes the normalisation that a TFLite file states, unless the caller gives another.
 void useStatedNormalization(const Evidence& evidence, InputSpec& input);
 
-// Puts the caller's options in place of those parts of the family's rule. Throws where the model cannot work so.
+// Puts the caller's options in place of those parts of the family's rule. Throws where the model cannot work
+// so.
 void applyPixelOptions(const Evidence& evidence, ModelSpec& spec);
 
 }  // namespace saccade

@@ -31,7 +31,9 @@ Traits traitsOf(const ModelSpec& spec) {
   const bool hasBoxes = hasBoxHead(spec.task);
   const bool isOpenCv = resize.filter == Filter::OpenCvLinear || resize.filter == Filter::OpenCvLinearFloat;
   return {pixels.bgr ? "BGR" : "RGB",
-          pixels.mean != PixelRule().mean ? "less a mean" : pixels.divisor == 1 ? "from 0 to 255" : "from 0 to 1",
+          pixels.mean != PixelRule().mean ? "less a mean"
+          : pixels.divisor == 1           ? "from 0 to 255"
+                                          : "from 0 to 1",
           resize.fit == Fit::Letterbox ? (resize.centered ? "a centred letterbox" : "a top-left letterbox")
           : resize.fit == Fit::Stretch ? "stretched"
           : resize.fit == Fit::Reflect ? "unscaled"
@@ -71,19 +73,23 @@ std::string describeFamilies(std::span<const Reading> readings) {
   std::vector<std::string> ways;
   for (const Reading& reading : readings) {
     const std::string& family = reading.spec.family;
-    if (family != kCustomFamily) ways.push_back(concat({"for an export of ", family, ", `family: \"", family, "\"`"}));
+    if (family != kCustomFamily)
+      ways.push_back(concat({"for an export of ", family, ", `family: \"", family, "\"`"}));
   }
   if (readings[0].spec.task == Task::Classify) ways.emplace_back("for torchvision, `family: \"imagenet\"`");
   ways.emplace_back(
-      "for Keras, `pixelRange: [-1, 1]` (MobileNet, Inception), `pixelRange: [0, 255]` (EfficientNet, or a model "
+      "for Keras, `pixelRange: [-1, 1]` (MobileNet, Inception), `pixelRange: [0, 255]` (EfficientNet, or a "
+      "model "
       "that rescales by itself) or `pixelRange: [0, 1]` (trained on pixels divided by 255)");
   ways.emplace_back("for Teachable Machine, `resize: \"center-crop\", pixelRange: [-1, 1]`");
   const auto held = quantizedRange(evidence.header.inputs[0]);
   fail(ErrorKind::ModelLoad, "model-ambiguous",
-       {"The file does not say how its pixels are prepared, and a wrong guess would give wrong answers. Pass what it "
+       {"The file does not say how its pixels are prepared, and a wrong guess would give wrong answers. Pass "
+        "what it "
         "was trained with: ",
         join(ways, "; "), ". For any other, pass its `resize`, `colorOrder`, `pixelRange`, `mean` and `std`.",
-        held ? concat({" Its 8-bit input holds values from ", (*held)[0], " to ", (*held)[1], "."}) : "", advice});
+        held ? concat({" Its 8-bit input holds values from ", (*held)[0], " to ", (*held)[1], "."}) : "",
+        advice});
 }
 
 }  // namespace
@@ -120,7 +126,8 @@ void failAmbiguous(const Evidence& evidence, std::span<const Reading> readings, 
   fail(ErrorKind::ModelLoad, "model-ambiguous",
        {"The file does not say what kind of model it is, and its tensors (", describeTensors(evidence.header),
         ") leave that open. Pass ", join(needed, " and "),
-        asksFamily ? concat({", by the toolkit that trained it: ", describeFamilies(readings)}) : "", ".", advice});
+        asksFamily ? concat({", by the toolkit that trained it: ", describeFamilies(readings)}) : "", ".",
+        advice});
 }
 
 }  // namespace saccade

@@ -88,11 +88,33 @@ const char* onnxNameOf(int32_t number) {
     int32_t number;
     const char* name;
   };
-  constexpr std::array<Name, 27> kNames{{{0, "Add"}, {2, "Concat"}, {3, "Conv"}, {6, "DequantizeLinear"}, {9, "Gemm"},
-      {14, "Sigmoid"}, {18, "Mul"}, {22, "Reshape"}, {25, "Softmax"}, {36, "Gather"}, {39, "Transpose"}, {41, "Sub"},
-      {42, "Div"}, {43, "Squeeze"}, {45, "Slice"}, {47, "Exp"}, {48, "TopK"}, {49, "Split"}, {53, "Cast"}, {65, "Slice"},
-      {102, "Split"}, {107, "GatherND"}, {108, "Cos"}, {114, "QuantizeLinear"}, {120, "NonMaxSuppression"},
-      {121, "NonMaxSuppression"}, {126, "MatMul"}}};
+  constexpr std::array<Name, 27> kNames{{{0, "Add"},
+                                         {2, "Concat"},
+                                         {3, "Conv"},
+                                         {6, "DequantizeLinear"},
+                                         {9, "Gemm"},
+                                         {14, "Sigmoid"},
+                                         {18, "Mul"},
+                                         {22, "Reshape"},
+                                         {25, "Softmax"},
+                                         {36, "Gather"},
+                                         {39, "Transpose"},
+                                         {41, "Sub"},
+                                         {42, "Div"},
+                                         {43, "Squeeze"},
+                                         {45, "Slice"},
+                                         {47, "Exp"},
+                                         {48, "TopK"},
+                                         {49, "Split"},
+                                         {53, "Cast"},
+                                         {65, "Slice"},
+                                         {102, "Split"},
+                                         {107, "GatherND"},
+                                         {108, "Cos"},
+                                         {114, "QuantizeLinear"},
+                                         {120, "NonMaxSuppression"},
+                                         {121, "NonMaxSuppression"},
+                                         {126, "MatMul"}}};
   const auto found = std::ranges::find(kNames, number, &Name::number);
   return found == kNames.end() ? "Other" : found->name;
 }

@@ -25,7 +25,10 @@ SpecOptions someOptions(Choices& choices) {
       case 0: options.wanted = anyTask(choices); break;
       case 1: options.task = anyTask(choices); break;
       case 2: options.family = choices.among(rows)->name; break;
-      case 3: options.labels = GivenLabels{{{0, choices.coin() ? "a" : ""}, {static_cast<int>(choices.mostly(1)), "b"}}, choices.coin()}; break;
+      case 3:
+        options.labels = GivenLabels{
+            {{0, choices.coin() ? "a" : ""}, {static_cast<int>(choices.mostly(1)), "b"}}, choices.coin()};
+        break;
       case 4: options.labels = GivenLabels{cocoLabels()}; break;
       case 5: options.inputSize = {size(), size()}; break;
       case 6: options.kptShape = {{static_cast<int>(choices.mostly(2)), choices.between(2, 3)}}; break;

@@ -1,11 +1,22 @@
 import { execFile } from "node:child_process";
-import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import {
+  copyFileSync,
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { loadImage } from "saccade-vision";
 import { afterAll, expect, test } from "vitest";
+import { doublingRestorer } from "../support/doubling-restorer.js";
 import { projectFile, samplePicture } from "../support/env.js";
+import { painted, pngOf } from "../support/transparency.js";
 
 const folder = mkdtempSync(join(tmpdir(), "saccade-annotate-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -52,4 +63,22 @@ test("without the optional canvas, --out says what to install", async () => {
     code: 1,
     stderr: expect.stringContaining("npm install @napi-rs/canvas"),
   });
+});
+
+test("--out keeps a restored picture's transparency", async () => {
+  writeFileSync(join(folder, "double.onnx"), doublingRestorer());
+  writeFileSync(join(folder, "glass.png"), await pngOf(painted(8, 8, () => [200, 0, 0, 128])));
+  const { stdout } = await predict(
+    projectFile("dist/cli.js"),
+    "glass.png",
+    "-m",
+    "double.onnx",
+    "-o",
+    "big",
+    "--json",
+  );
+  const { data } = await loadImage(join(folder, JSON.parse(stdout)[0].output));
+  expect([...data.subarray(0, 3)]).toEqual([227, 127, 127].map((byte) => expect.closeTo(byte, -0.5)));
+  const colours = await loadImage(join(folder, JSON.parse(stdout)[0].output), { alpha: "ignore" });
+  expect(colours.data[1]).toBe(0);
 });

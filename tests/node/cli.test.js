@@ -37,10 +37,14 @@ describe("predict", () => {
   });
 
   const inShell = (ending, ...args) =>
-    spawnSync("bash", ["-o", "pipefail", "-c", `"$@" ${ending}`, "-", process.execPath, "dist/cli.js", ...args], {
-      encoding: "utf8",
-      cwd: projectFile(""),
-    });
+    spawnSync(
+      "bash",
+      ["-o", "pipefail", "-c", `"$@" ${ending}`, "-", process.execPath, "dist/cli.js", ...args],
+      {
+        encoding: "utf8",
+        cwd: projectFile(""),
+      },
+    );
 
   test.each(["| head -1", "2>&1 | head -1"])("writes every picture with %s", (ending) => {
     const out = mkdtempSync(join(folder, "out-"));
@@ -55,7 +59,8 @@ describe("predict", () => {
 
   test("takes how pixels are prepared as flags", () => {
     const model = file("colours.onnx", colourClassifier({ family: null }));
-    const best = (...flags) => JSON.parse(saccade("predict", samplePicture, "-m", model, "--json", ...flags).stdout)[0].className;
+    const best = (...flags) =>
+      JSON.parse(saccade("predict", samplePicture, "-m", model, "--json", ...flags).stdout)[0].className;
     expect(saccade("predict", samplePicture, "-m", model).stderr).toContain("how its pixels are prepared");
     const flags = ["--pixel-range", "-1,1", "--resize", "center-crop", "--mean", "-9,0,0", "--std", "1,1,1"];
     expect([best(...flags), best(...flags, "--color-order", "bgr")]).toEqual(["red", "blue"]);
@@ -139,7 +144,13 @@ describe("predict", () => {
     [["-m", dataFile("models/yolov8n-seg_fp16.onnx")], /bear +0\.\d\d +\[.*\] +mask of \d+ pixels/],
     [["-m", dataFile("models/mobilenet_v1_0.25_128_quant.tflite")], /brown bear/],
     [
-      ["-m", dataFile("models/yolo11n.onnx"), "--classifier", dataFile("models/mobilenet_v2_qdq.onnx"), "--classifier-family=imagenet"],
+      [
+        "-m",
+        dataFile("models/yolo11n.onnx"),
+        "--classifier",
+        dataFile("models/mobilenet_v2_qdq.onnx"),
+        "--classifier-family=imagenet",
+      ],
       /bear .*class_294/,
     ],
   ])("runs other tasks: %j", (args, expected) => {

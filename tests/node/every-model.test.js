@@ -84,7 +84,9 @@ async function everyFamily() {
   return refusal.split("known ones")[1].match(/(?<=")[\w-]+(?=")/g);
 }
 
-const KEYS = "author description task names imgsz stride args end2end kpt_shape kpt_names channels".split(" ");
+const KEYS = "author description task names imgsz stride args end2end kpt_shape kpt_names channels".split(
+  " ",
+);
 
 function withoutMetadata(file) {
   const bytes = readFileSync(dataFile(file));
@@ -96,7 +98,8 @@ function withoutMetadata(file) {
 /** bus.jpg shows a bus, which is COCO's class 5, and people, the tallest of them on the left. */
 async function seesTheStreet(task) {
   const [result] = await task.predict(dataFile("images/bus.jpg"));
-  const sees = (id, box) => result.detections.some(({ classId, bbox }) => classId === id && iou(bbox.asXyxy(), box) > 0.7);
+  const sees = (id, box) =>
+    result.detections.some(({ classId, bbox }) => classId === id && iou(bbox.asXyxy(), box) > 0.7);
   expect(sees(0, [50, 398, 245, 903])).toBe(true);
   if (task.task !== "pose") expect(sees(5, [15, 230, 800, 750])).toBe(true);
   expect(result.length).toBeLessThan(10);
@@ -105,7 +108,9 @@ async function seesTheStreet(task) {
 describe.skipIf(!hasData)("real model files", () => {
   test("are all listed here", () => {
     const found = ["baseline", "models", "zoo"].flatMap((folder) =>
-      readdirSync(dataFile(folder)).filter((name) => /\.(onnx|tflite|ort)$/.test(name)).map((name) => `${folder}/${name}`),
+      readdirSync(dataFile(folder))
+        .filter((name) => /\.(onnx|tflite|ort)$/.test(name))
+        .map((name) => `${folder}/${name}`),
     );
     expect(found.sort()).toEqual(Object.keys(FILES).sort());
   });
@@ -138,7 +143,10 @@ describe.skipIf(!hasData)("real model files", () => {
 
   test("a way out that an 8-bit input contradicts is refused", async () => {
     const file = dataFile("zoo/edge_impulse_mask_cls.tflite");
-    for (const pixelRange of [[-1, 1], [0, 255]])
+    for (const pixelRange of [
+      [-1, 1],
+      [0, 255],
+    ])
       expect((await attempt(file, { pixelRange })).refusal).toMatch(/holds values from 0 to 1/);
     expect(await attempt(file, { pixelRange: [0, 1] })).toEqual({ family: "custom", task: "classify" });
   });

@@ -7,7 +7,8 @@ import { tinyDetector } from "../support/tiny-models.js";
 test("a download that gives no byte for 30 s is an error, and a slow one is not", async () => {
   const { origin, routes, requests } = await startServer();
   const model = tinyDetector();
-  const begin = (response) => response.writeHead(200, { "Content-Length": model.length }).write(model.subarray(0, 9));
+  const begin = (response) =>
+    response.writeHead(200, { "Content-Length": model.length }).write(model.subarray(0, 9));
   routes["/silent"] = () => {};
   routes["/stalls"] = (_, response) => begin(response);
   routes["/slow"] = async (_, response) => {
@@ -27,6 +28,15 @@ test("a download that gives no byte for 30 s is an error, and a slow one is not"
       Detector.create(`${origin}/slow`).then((detector) => detector.dispose()),
     ].map((call) => call.catch(({ code, message }) => message.includes("nothing for 30 s") && code)),
   );
-  expect(outcomes).toEqual(["model-stalled", "model-stalled", "model-stalled", "image-stalled", "labels-invalid", undefined]);
-  await expect.poll(() => requests.filter(({ url, socket }) => url !== "/slow" && !socket.destroyed)).toEqual([]);
+  expect(outcomes).toEqual([
+    "model-stalled",
+    "model-stalled",
+    "model-stalled",
+    "image-stalled",
+    "labels-invalid",
+    undefined,
+  ]);
+  await expect
+    .poll(() => requests.filter(({ url, socket }) => url !== "/slow" && !socket.destroyed))
+    .toEqual([]);
 });

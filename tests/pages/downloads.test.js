@@ -292,7 +292,10 @@ describe("the cache", () => {
 describe("a cached model", () => {
   test.each([
     ["sends nothing", () => {}],
-    ["stops after its headers", (_, response) => response.writeHead(200, { "Content-Length": 999 }).flushHeaders()],
+    [
+      "stops after its headers",
+      (_, response) => response.writeHead(200, { "Content-Length": 999 }).flushHeaders(),
+    ],
   ])("is used where the server %s", async (_, silence) => {
     const { page, server } = await openPage();
     server.routes["/m.onnx"] = publish("a");
@@ -303,7 +306,9 @@ describe("a cached model", () => {
     await page.clock.pauseAt(Date.now() + 60_000);
     server.requests.length = 0;
     const opened = open(page);
-    await expect.poll(() => server.requests.some(({ url }) => url === "/m.onnx"), { timeout: 30_000 }).toBe(true);
+    await expect
+      .poll(() => server.requests.some(({ url }) => url === "/m.onnx"), { timeout: 30_000 })
+      .toBe(true);
     for (let second = 0; second < 5; second++) await sleep(200).then(() => page.clock.runFor(1000));
     expect(await opened).toBe("a");
   });
@@ -323,23 +328,25 @@ describe("a cached model", () => {
 });
 
 describe("the files beside a model are found", () => {
-  test.each(["capacitor://localhost/app/", "tauri://localhost/", "chrome-extension://abcdef/models/", "file:///app/"])(
-    "under %s",
-    async (folder) => {
-      const { page } = await openPage();
-      const files = {
-        [`${folder}m.onnx`]: [...tinyDetector({ weightsIn: "m weights.data" })],
-        [`${folder}m%20weights.data`]: [...new Uint8Array(tinyHead().buffer)],
-      };
-      // An app's shell answers for its own scheme.
-      await page.evaluate((files) => {
-        const fromServer = window.fetch;
-        window.fetch = async (request, options) =>
-          files[request.url] ? new Response(Uint8Array.from(files[request.url])) : fromServer(request, options);
-      }, files);
-      expect(await open(page, { url: `${folder}m.onnx` })).toBe("cat");
-    },
-  );
+  test.each([
+    "capacitor://localhost/app/",
+    "tauri://localhost/",
+    "chrome-extension://abcdef/models/",
+    "file:///app/",
+  ])("under %s", async (folder) => {
+    const { page } = await openPage();
+    const files = {
+      [`${folder}m.onnx`]: [...tinyDetector({ weightsIn: "m weights.data" })],
+      [`${folder}m%20weights.data`]: [...new Uint8Array(tinyHead().buffer)],
+    };
+    // An app's shell answers for its own scheme.
+    await page.evaluate((files) => {
+      const fromServer = window.fetch;
+      window.fetch = async (request, options) =>
+        files[request.url] ? new Response(Uint8Array.from(files[request.url])) : fromServer(request, options);
+    }, files);
+    expect(await open(page, { url: `${folder}m.onnx` })).toBe("cat");
+  });
 
   test("under a name that is not UTF-8", async () => {
     const { page, server } = await openPage();

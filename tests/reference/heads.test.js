@@ -56,14 +56,18 @@ describe("load() gives the toolkit's results", () => {
   for (const recorded of cases) {
     test(`${recorded.file} ${recorded.options ? JSON.stringify(recorded.options) : ""}`, async () => {
       expect(recorded.runs.flatMap((run) => run.detections ?? run.probabilities).length).toBeGreaterThan(3);
-      const engine = await using(load(fileOf(recorded), { widenHalf: true, ...recorded.create }), async (task) => {
-        const [result] = await compare(task, recorded);
-        expect(result.task).toBe(recorded.task);
-        return task.session.engine;
-      });
+      const engine = await using(
+        load(fileOf(recorded), { widenHalf: true, ...recorded.create }),
+        async (task) => {
+          const [result] = await compare(task, recorded);
+          expect(result.task).toBe(recorded.task);
+          return task.session.engine;
+        },
+      );
       if (engine === "builtin" && recorded.precision === "float32" && !recorded.options) {
-        await using(load(fileOf(recorded), { engine: "onnxruntime", worker: false, ...recorded.create }), (task) =>
-          compare(task, recorded),
+        await using(
+          load(fileOf(recorded), { engine: "onnxruntime", worker: false, ...recorded.create }),
+          (task) => compare(task, recorded),
         );
       }
     });

@@ -26,9 +26,18 @@ test.each([
   ["a Python dict", "{0: 'cat',\n 1: \"sea lion\",\n 2: '\\x64og',\n}"],
   ["a Python list", "['cat', 'sea lion', 'dog']"],
   ["Darknet", "cat\nsea lion\ndog\n"],
-  ["a data.yaml with a map", "# pets\npath: ../pets\ntrain: images\nnames:\n  0: cat # small\n  1: sea lion\n  2: dog"],
-  ["Roboflow's data.yaml", "train: ../train/images\n\nnc: 3\nnames: ['cat', 'sea lion', 'dog']\nroboflow:\n  version: 2"],
-  ["metadata.yaml", "date: '2026-01-01'\nimgsz:\n- 32\n- 32\nnames:\n  0: cat\n  1: sea lion\n  2: dog\nargs:\n  nms: false"],
+  [
+    "a data.yaml with a map",
+    "# pets\npath: ../pets\ntrain: images\nnames:\n  0: cat # small\n  1: sea lion\n  2: dog",
+  ],
+  [
+    "Roboflow's data.yaml",
+    "train: ../train/images\n\nnc: 3\nnames: ['cat', 'sea lion', 'dog']\nroboflow:\n  version: 2",
+  ],
+  [
+    "metadata.yaml",
+    "date: '2026-01-01'\nimgsz:\n- 32\n- 32\nnames:\n  0: cat\n  1: sea lion\n  2: dog\nargs:\n  nms: false",
+  ],
   ["metadata.json", '{"task": "detect", "names": {"0": "cat", "1": "sea lion", "2": "dog"}}'],
   ["stray blank lines", "\ncat\n\nsea lion\ndog"],
   ["TensorFlow, with the background first", "???\ncat\nsea lion\ndog"],
@@ -68,7 +77,10 @@ test.each([
   ["item {\n  id: 1\n}", /TensorFlow label map/],
   ["cat\0\nlion\ndog", /not UTF-8 text/],
 ])("%j is refused with the cause", async (text, cause) => {
-  expect(await rejection(read(text))).toMatchObject({ name: "LabelMapError", message: expect.stringMatching(cause) });
+  expect(await rejection(read(text))).toMatchObject({
+    name: "LabelMapError",
+    message: expect.stringMatching(cause),
+  });
 });
 
 describe("where the head does not tell the number of classes", () => {
@@ -99,8 +111,13 @@ describe("where the head does not tell the number of classes", () => {
 
 test.skipIf(!hasData)("real label files", async () => {
   const named = (classes, file) => labelsOf(tinyDetector({ classes }), dataFile(file));
-  expect(await named(80, "labelled/data.yaml")).toEqual(await labelsOf(tinyDetector({ classes: 80 }), "coco"));
-  expect((await named(6, "zoo/teachable_machine_garbage.labels.txt")).slice(0, 2)).toEqual(["Glass", "Metal"]);
+  expect(await named(80, "labelled/data.yaml")).toEqual(
+    await labelsOf(tinyDetector({ classes: 80 }), "coco"),
+  );
+  expect((await named(6, "zoo/teachable_machine_garbage.labels.txt")).slice(0, 2)).toEqual([
+    "Glass",
+    "Metal",
+  ]);
   expect((await named(90, "zoo/ssd_mobilenet_v1_coco_quant.labels.txt")).slice(5, 13).join()).toBe(
     "bus,train,truck,boat,traffic light,fire hydrant,???,stop sign",
   );

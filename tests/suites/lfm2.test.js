@@ -1,6 +1,7 @@
 import { ImageLoadError, Lfm2VlProcessor, loadImage, ModelLoadError } from "saccade-vision";
 import { afterAll, describe, expect, test } from "vitest";
 import { placement, samplePicture } from "../support/env.js";
+import { largestDifference, onWhite, SWATCH } from "../support/transparency.js";
 
 const create = (config) => Lfm2VlProcessor.create(config, placement);
 const processor = await create();
@@ -148,4 +149,14 @@ describe("config", () => {
     expect(error).toBeInstanceOf(ModelLoadError);
     expect(error.message).toMatch(message);
   });
+});
+
+test("a bad picture among several is named by its index", async () => {
+  for (const bad of [5, Uint8Array.of(1, 2, 3)])
+    await expect(processor.process([grey(64, 64), bad])).rejects.toThrow(/^Image at index 1: /);
+});
+
+test("a transparent picture is blended onto white on request", async () => {
+  const [view] = await processor.views(SWATCH, { alpha: "white" });
+  expect(largestDifference(view.data, onWhite(SWATCH))).toBe(0);
 });

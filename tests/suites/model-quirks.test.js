@@ -175,11 +175,14 @@ test.skipIf(!hasData)("a dynamic model runs at the size that has as many anchors
   expect(found).toEqual([["bear"], ["bear"]]);
 });
 
-test.each(["TRT", undefined])("a custom operator, of the domain %s, is named as the cause", async (domain) => {
-  const model = onnxModel([
-    node("EfficientNMS_TRT", ["images"], "count", {}, domain),
-    input("images", [1, 3, 32, 32]),
-    output("count", [1, 1]),
-  ]);
-  expect((await rejection(load(model, placement))).message).toContain('custom operator "EfficientNMS_TRT"');
-});
+test.each(["TRT", undefined])(
+  "a custom operator, of the domain %s, is named as the cause",
+  async (domain) => {
+    const model = onnxModel([
+      node("EfficientNMS_TRT", ["images"], "count", {}, domain),
+      input("images", [1, 3, 32, 32]),
+      output("count", [1, 1]),
+    ]);
+    expect((await rejection(load(model, placement))).message).toContain('custom operator "EfficientNMS_TRT"');
+  },
+);

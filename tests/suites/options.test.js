@@ -1,5 +1,17 @@
 // A mistake in the options is always an error that names it.
-import { Classifier, cropImage, DetectClassify, Detector, fuseDetectClassify, inspectModel, Lfm2VlProcessor, load, loadImage, Tracker, VisionError } from "saccade-vision";
+import {
+  Classifier,
+  cropImage,
+  DetectClassify,
+  Detector,
+  fuseDetectClassify,
+  inspectModel,
+  Lfm2VlProcessor,
+  load,
+  loadImage,
+  Tracker,
+  VisionError,
+} from "saccade-vision";
 import { draw } from "saccade-vision/draw";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { colourClassifier } from "../support/colour-classifier.js";
@@ -52,11 +64,15 @@ async function refusal(call, options) {
   return error.message;
 }
 
-test.each(Object.keys(CALLS))("%s refuses an unknown option, a bad signal, and options that are no object", async (call) => {
-  expect(await refusal(call, { colour: 1 })).toContain("no option `colour`");
-  expect(await refusal(call, { signal: new AbortController() })).toContain("`signal`");
-  for (const options of [null, 0.85, "fast", [], true]) expect(await refusal(call, options)).toContain("an object");
-});
+test.each(Object.keys(CALLS))(
+  "%s refuses an unknown option, a bad signal, and options that are no object",
+  async (call) => {
+    expect(await refusal(call, { colour: 1 })).toContain("no option `colour`");
+    expect(await refusal(call, { signal: new AbortController() })).toContain("`signal`");
+    for (const options of [null, 0.85, "fast", [], true])
+      expect(await refusal(call, options)).toContain("an object");
+  },
+);
 
 test.each([
   ["predict", { conf: 0.5 }, "Use `confThreshold`"],
@@ -77,15 +93,43 @@ test.each([
 
 describe("a value of the wrong type is refused", () => {
   const WRONG = {
-    predict: { classes: [0, "cat", [0.5], [[0]]], tiles: ["false", 1, []], agnostic: ["no", 0], raiseOnEmpty: [1], confThreshold: ["0.5", 50, Number.NaN], maxDetections: [0, "5", 5n], onProgress: [true], alpha: ["black", false] },
-    create: { worker: ["false"], cache: [0], widenHalf: ["yes"], applySoftmax: ["false"], family: [5], labels: [3, true], inputSize: ["640", [640], 0], mean: [0.5, "abc"], std: [[1, 0, 1]], resize: ["fill"], colorOrder: ["BGR"], pixelRange: [255, [0, 2], ["0", "1"]], providers: ["wasm", []], threads: ["2"], assetsUrl: [1], sidecar: [1], externalData: [1, { a: 1 }] },
+    predict: {
+      classes: [0, "cat", [0.5], [[0]]],
+      tiles: ["false", 1, []],
+      agnostic: ["no", 0],
+      raiseOnEmpty: [1],
+      confThreshold: ["0.5", 50, Number.NaN],
+      maxDetections: [0, "5", 5n],
+      onProgress: [true],
+      alpha: ["black", false],
+    },
+    create: {
+      worker: ["false"],
+      cache: [0],
+      widenHalf: ["yes"],
+      applySoftmax: ["false"],
+      family: [5],
+      labels: [3, true],
+      inputSize: ["640", [640], 0],
+      mean: [0.5, "abc"],
+      std: [[1, 0, 1]],
+      resize: ["fill"],
+      colorOrder: ["BGR"],
+      pixelRange: [255, [0, 2], ["0", "1"]],
+      providers: ["wasm", []],
+      threads: ["2"],
+      assetsUrl: [1],
+      sidecar: [1],
+      externalData: [1, { a: 1 }],
+    },
     stream: { track: ["true"], keepFrame: [1], maxFps: ["30", 0], workers: [0] },
     fuse: { validate: ["false"], resize: ["letterbox"], detector: ["yolo9"] },
     draw: { mirror: ["false"], label: ["name"], colors: ["red", [1]], over: ["#video"] },
   };
   test.each(Object.keys(WRONG))("by %s", async (call) => {
     for (const [name, values] of Object.entries(WRONG[call])) {
-      for (const value of values) expect(await refusal(call, { [name]: value })).toContain(`\`${name}\` must be`);
+      for (const value of values)
+        expect(await refusal(call, { [name]: value })).toContain(`\`${name}\` must be`);
     }
   });
 });
@@ -94,5 +138,7 @@ test("an option that is undefined or null is not given, and an inherited one cou
   const options = { classes: null, signal: null, conf: undefined, confThreshold: undefined };
   expect((await detector.predict(TINY_PICTURE, options))[0]).toHaveLength(1);
   expect((await detector.predict(TINY_PICTURE, Object.create({ confThreshold: 0.9 })))[0]).toHaveLength(0);
-  await (await Classifier.create(colourClassifier(), { ...placement, labels: null, threads: null })).dispose();
+  await (
+    await Classifier.create(colourClassifier(), { ...placement, labels: null, threads: null })
+  ).dispose();
 });

@@ -1,5 +1,12 @@
 // `resize`, `colorOrder`, `pixelRange`, `mean` and `std`, seen through a classifier that gives its input's mean colour.
-import { Classifier, DetectClassify, Detector, Embedder, fuseDetectClassify, Segmenter } from "saccade-vision";
+import {
+  Classifier,
+  DetectClassify,
+  Detector,
+  Embedder,
+  fuseDetectClassify,
+  Segmenter,
+} from "saccade-vision";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { colourClassifier } from "../support/colour-classifier.js";
 import { dataFile, hasData, placement } from "../support/env.js";
@@ -16,7 +23,8 @@ async function open(Task, model, options) {
 const bare = colourClassifier({ family: null });
 const COLOUR = [255, 102, 51];
 const near = (values) => values.map((value) => expect.closeTo(value, 3));
-const byClass = ({ probabilities }) => probabilities.toSorted((a, b) => a.classId - b.classId).map(({ probability }) => probability);
+const byClass = ({ probabilities }) =>
+  probabilities.toSorted((a, b) => a.classId - b.classId).map(({ probability }) => probability);
 
 async function meansOf(model, options, picture = plainPicture(COLOUR)) {
   const classifier = await open(Classifier, model, { applySoftmax: false, ...options });
@@ -38,12 +46,16 @@ test.each(VALUES)("%j gives %j", async (options, expected) => {
 
 test("an option replaces only its own part of a family's rule", async () => {
   const normalised = [(1 - 0.485) / 0.229, (0.4 - 0.456) / 0.224, (0.2 - 0.406) / 0.225];
-  expect(await meansOf(bare, { family: "imagenet", colorOrder: "bgr" })).toEqual(near(normalised.toReversed()));
+  expect(await meansOf(bare, { family: "imagenet", colorOrder: "bgr" })).toEqual(
+    near(normalised.toReversed()),
+  );
   expect(await meansOf(bare, { family: "imagenet", std: [1, 1, 1] })).toEqual(near([0.515, -0.056, -0.206]));
 });
 
 describe("of a picture whose middle half is white", () => {
-  const data = Uint8Array.from({ length: 64 * 32 * 3 }, (_, at) => ((Math.floor(at / 3) + 48) % 64 < 32 ? 255 : 0));
+  const data = Uint8Array.from({ length: 64 * 32 * 3 }, (_, at) =>
+    (Math.floor(at / 3) + 48) % 64 < 32 ? 255 : 0,
+  );
   const padded = (0.5 + 114 / 255) / 2;
 
   test.each([
@@ -74,27 +86,43 @@ test.skipIf(!hasData)("masks find their way back too, where the whole picture is
   const masks = [];
   for (const resize of ["letterbox", "letterbox-top-left", "stretch"]) {
     const segmenter = await open(Segmenter, model, { resize, widenHalf: true });
-    masks.push((await segmenter.predict(dataFile("images/darknet_dog.jpg"), { classes: ["dog"] }))[0].detections[0].mask);
+    masks.push(
+      (await segmenter.predict(dataFile("images/darknet_dog.jpg"), { classes: ["dog"] }))[0].detections[0]
+        .mask,
+    );
   }
   for (const mask of masks.slice(1)) {
     let shared = 0;
-    for (let y = 0; y < 576; y++) for (let x = 0; x < 768; x++) shared += mask.contains(x, y) && masks[0].contains(x, y);
+    for (let y = 0; y < 576; y++)
+      for (let x = 0; x < 768; x++) shared += mask.contains(x, y) && masks[0].contains(x, y);
     expect(shared / (mask.pixelCount + masks[0].pixelCount - shared)).toBeGreaterThan(0.85);
   }
-  expect((await rejection(open(Segmenter, model, { resize: "center-crop", widenHalf: true }))).code).toBe("invalid-option");
+  expect((await rejection(open(Segmenter, model, { resize: "center-crop", widenHalf: true }))).code).toBe(
+    "invalid-option",
+  );
 });
 
 test("a file that does not say how its pixels are prepared is refused, with options that work", async () => {
   const { code, message } = await rejection(open(Classifier, bare));
   expect(code).toBe("model-ambiguous");
-  expect(message).toMatch(/torchvision, `family: "imagenet"`.*Keras, `pixelRange.*Teachable Machine, `resize/);
+  expect(message).toMatch(
+    /torchvision, `family: "imagenet"`.*Keras, `pixelRange.*Teachable Machine, `resize/,
+  );
   expect((await rejection(open(Embedder, bare))).code).toBe("model-ambiguous");
   const embedder = await open(Embedder, bare, { colorOrder: "bgr" });
-  expect([...(await embedder.predict(plainPicture([0, 120, 160])))[0].embedding]).toEqual(near([0.8, 0.6, 0]));
+  expect([...(await embedder.predict(plainPicture([0, 120, 160])))[0].embedding]).toEqual(
+    near([0.8, 0.6, 0]),
+  );
 });
 
 describe("fusing", () => {
-  const fuse = (options) => fuseDetectClassify(tinyDetector(), bare, { ...placement, validate: false, applySoftmax: false, ...options });
+  const fuse = (options) =>
+    fuseDetectClassify(tinyDetector(), bare, {
+      ...placement,
+      validate: false,
+      applySoftmax: false,
+      ...options,
+    });
 
   test("refuses such a file too", async () => {
     expect(await rejection(fuse())).toMatchObject({
@@ -103,9 +131,12 @@ describe("fusing", () => {
     });
   });
 
-  test.each([...VALUES, [{ classifier: { pixelRange: [0, 255] } }, COLOUR]])("with %j gives %j", async (options, expected) => {
-    const pipeline = await open(DetectClassify, await fuse(options));
-    const [result] = await pipeline.predict(plainPicture(COLOUR, 32, 32));
-    expect(byClass(result.detections[0].classification)).toEqual(near(expected));
-  });
+  test.each([...VALUES, [{ classifier: { pixelRange: [0, 255] } }, COLOUR]])(
+    "with %j gives %j",
+    async (options, expected) => {
+      const pipeline = await open(DetectClassify, await fuse(options));
+      const [result] = await pipeline.predict(plainPicture(COLOUR, 32, 32));
+      expect(byClass(result.detections[0].classification)).toEqual(near(expected));
+    },
+  );
 });

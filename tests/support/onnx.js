@@ -28,7 +28,12 @@ function nested(field, parts) {
 /** An attribute is a whole number, or a list of them. */
 export function node(op, inputs, output, attributes = {}, domain = "") {
   const encoded = Object.entries(attributes).map(([name, value]) =>
-    nested(5, [text(1, name), ...(Array.isArray(value) ? [...value.map((item) => integer(8, item)), integer(20, 7)] : [integer(3, value), integer(20, 2)])]),
+    nested(5, [
+      text(1, name),
+      ...(Array.isArray(value)
+        ? [...value.map((item) => integer(8, item)), integer(20, 7)]
+        : [integer(3, value), integer(20, 2)]),
+    ]),
   );
   const names = [...inputs.map((input) => text(1, input)), text(2, output), text(4, op)];
   return nested(1, [...names, ...encoded, ...(domain ? [text(7, domain)] : [])]);

@@ -1,4 +1,6 @@
 /** @internal */
+export { provideModule } from "./assets.js";
+/** @internal */
 export { registerBackend } from "./backends.js";
 export * from "./compose/index.js";
 export {

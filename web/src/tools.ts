@@ -62,7 +62,11 @@ async function withSharedHost<Value>(
   }
 }
 
-async function pixelsOf(image: ImageSource, box: Corners | undefined, given?: ImageOptions): Promise<RgbaPixels> {
+async function pixelsOf(
+  image: ImageSource,
+  box: Corners | undefined,
+  given?: ImageOptions,
+): Promise<RgbaPixels> {
   const options = checkOptions(given, { ...HOST_RULES, ...ALPHA_RULES, signal: FETCH_RULES.signal });
   const { signal, alpha } = options;
   return withRoomFor([image], () =>

@@ -23,8 +23,8 @@ Weights weightsOf(int pixel, int pixels, int cells) {
 }
 
 // The prototypes are enlarged until the picture's edges lie between cells, cut to the picture, and resized.
-double plainLogit(const Output& planes, const std::vector<float>& coefficients, const Placement& placement, int x,
-                  int y) {
+double plainLogit(const Output& planes, const std::vector<float>& coefficients, const Placement& placement,
+                  int x, int y) {
   const Rect content = placement.content;
   int step = 4;
   while (content.x % step + content.y % step + content.width % step + content.height % step > 0) step /= 2;
@@ -76,7 +76,8 @@ TEST(Masks, EqualThePlainResizeInsideAnyBoxInEitherLayout) {
       recipes.push_back({{static_cast<float>(below(5) - 2), 0.3F, -0.6F}, area});
     }
     const std::vector<Mask> masks = paintMasks(planes.view(), {0, kChannels, false}, 0, placement, recipes);
-    const std::vector<Mask> turned = paintMasks(interleaved.view(), {0, kChannels, true}, 0, placement, recipes);
+    const std::vector<Mask> turned =
+        paintMasks(interleaved.view(), {0, kChannels, true}, 0, placement, recipes);
     for (size_t index = 0; index < recipes.size(); ++index) {
       const auto& [coefficients, area] = recipes[index];
       ASSERT_EQ(masks[index].area, area);
@@ -113,7 +114,8 @@ TEST(Masks, TakeRoomByTheirOutlineInAHugeCrowdedPicture) {
   Output prototypes({1, 1, 16, 16});
   std::ranges::fill(prototypes.values, 1.0F);
   const std::vector<MaskRecipe> recipes(30, {{1}, {0, 0, 50000, 3000}});
-  for (const Mask& mask : paintMasks(prototypes.view(), {0, 1, false}, 0, place({50000, 3000}, {.size = {64, 64}}), recipes)) {
+  for (const Mask& mask :
+       paintMasks(prototypes.view(), {0, 1, false}, 0, place({50000, 3000}, {.size = {64, 64}}), recipes)) {
     ASSERT_EQ(mask.runs.size(), 3000);
     EXPECT_EQ(mask.runs.back(), (saccade::Run{2999, 0, 50000}));
   }

@@ -88,9 +88,10 @@ TEST(Spec, WithoutMetadataOneReadingIsUsedAndSeveralAreListed) {
 }
 
 TEST(Spec, AShapeThatMerelyFitsIsNoEvidence) {
-  const std::vector<std::vector<Shape>> heads{{{1, 300, 6}},         {{1, 300, 84}},     {{1, 4420, 2}, {1, 4420, 4}},
-                                              {{1, 1, 640, 640}},    {{1, 1, 17, 3}},    {{1, 21, 80, 80}},
-                                              {{1, 3, 1280, 1280}},  {{-1, 7}},          {{1, -1, 6625}}};
+  const std::vector<std::vector<Shape>> heads{
+      {{1, 300, 6}},        {{1, 300, 84}},  {{1, 4420, 2}, {1, 4420, 4}},
+      {{1, 1, 640, 640}},   {{1, 1, 17, 3}}, {{1, 21, 80, 80}},
+      {{1, 3, 1280, 1280}}, {{-1, 7}},       {{1, -1, 6625}}};
   for (const std::vector<Shape>& outputs : heads) {
     for (const ModelHeader& header : {headerWith(kImage, outputs), asTflite(headerWith(kImage, outputs))}) {
       const std::string refusal = refusalOf(header);
@@ -126,7 +127,8 @@ TEST(Spec, FiftySixChannelsAreAPoseOrFiftyTwoClassesUntilSomethingSaysWhich) {
   EXPECT_TRUE(
       mentions(refusalOf(header, {.wanted = Task::Detect, .family = "ultralytics"}), {"`task`", "\"pose\""}));
   EXPECT_EQ(specOf(header, {.wanted = Task::Detect, .task = Task::Pose}).head.classCount, 1);
-  EXPECT_EQ(specOf(header, {.family = "ultralytics", .labels = GivenLabels{namesFor(52)}}).task, Task::Detect);
+  EXPECT_EQ(specOf(header, {.family = "ultralytics", .labels = GivenLabels{namesFor(52)}}).task,
+            Task::Detect);
   EXPECT_EQ(specOf(header, {.family = "ultralytics", .kptShape = {{25, 2}}}).head.classCount, 2);
   EXPECT_TRUE(mentions(refusalOf(asTflite(headerWith(kImageNhwc, {{1, 23, 8400}})), {.wanted = Task::Pose}),
                        {"`kptShape`"}));
@@ -180,7 +182,8 @@ TEST(Spec, EveryClassHasANameAndCountsMustAgree) {
   EXPECT_EQ(coco.at(79), "toothbrush");
   EXPECT_TRUE(mentions(refusalOf(header(3, "['a', 'b']")), {"label-count-mismatch", "2 names", "3 classes"}));
   EXPECT_TRUE(mentions(refusalOf(header(2, "{1: 'a', 2: 'b'}")), {"label-count-mismatch"}));
-  EXPECT_TRUE(mentions(refusalOf(header(3, "['a', 'b', 'c']"), {.labels = GivenLabels{cocoLabels()}}), {"`labels` has 80"}));
+  EXPECT_TRUE(mentions(refusalOf(header(3, "['a', 'b', 'c']"), {.labels = GivenLabels{cocoLabels()}}),
+                       {"`labels` has 80"}));
   const ModelHeader rows = headerWith(kImage, {{1, 300, 6}}, ultralytics("detect", 3, {{"end2end", "True"}}));
   EXPECT_TRUE(mentions(refusalOf(rows, {.labels = GivenLabels{namesFor(2)}}), {"label-count-mismatch"}));
 }

@@ -31,8 +31,14 @@ export function numberFlag(name: string, text: string | undefined): number | und
 }
 
 /** Reads numbers between commas. */
-export function numbersFlag<List extends readonly number[]>(name: string, text: string | undefined): List | undefined {
-  return text?.replace(/^\[(.*)\]$/, "$1").split(",").map((part) => numberFlag(name, part)) as List | undefined;
+export function numbersFlag<List extends readonly number[]>(
+  name: string,
+  text: string | undefined,
+): List | undefined {
+  return text
+    ?.replace(/^\[(.*)\]$/, "$1")
+    .split(",")
+    .map((part) => numberFlag(name, part)) as List | undefined;
 }
 
 /** Reads `640` or `640x384` as a width and a height. */

@@ -40,8 +40,11 @@ function printOverview(): void {
 
 /** parseArgs takes the value in `--pixel-range -1,1` for a flag, unless an equals sign joins the two. */
 function withNegativeValues(args: string[]): string[] {
-  const isJoined = (index: number) => /^--[\w-]+$/.test(args[index] ?? "") && /^-\.?\d/.test(args[index + 1] ?? "");
-  return args.flatMap((arg, index) => (isJoined(index - 1) ? [] : isJoined(index) ? `${arg}=${args[index + 1]}` : arg));
+  const isJoined = (index: number) =>
+    /^--[\w-]+$/.test(args[index] ?? "") && /^-\.?\d/.test(args[index + 1] ?? "");
+  return args.flatMap((arg, index) =>
+    isJoined(index - 1) ? [] : isJoined(index) ? `${arg}=${args[index + 1]}` : arg,
+  );
 }
 
 async function main([name = "", ...args]: string[]): Promise<number> {
@@ -59,7 +62,11 @@ async function main([name = "", ...args]: string[]): Promise<number> {
       `There is no command "${name}". The commands are ${[...COMMANDS.keys()].join(", ")}.`,
     );
   const options = { ...command.flags, help: { type: "boolean", short: "h" } } as const;
-  const { values, positionals } = parseArgs({ args: withNegativeValues(args), options, allowPositionals: true });
+  const { values, positionals } = parseArgs({
+    args: withNegativeValues(args),
+    options,
+    allowPositionals: true,
+  });
   writesFiles = "out" in values;
   if (!values.help) return command.run(positionals, values);
   printLines(command.help.split("\n"));

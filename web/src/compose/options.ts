@@ -1,4 +1,15 @@
-import { checkOptions, flag, nested, oneOf, positive, type Rules, refuseOption, rule, share, wholeNumber } from "../options/check.js";
+import {
+  checkOptions,
+  flag,
+  nested,
+  oneOf,
+  positive,
+  type Rules,
+  refuseOption,
+  rule,
+  share,
+  wholeNumber,
+} from "../options/check.js";
 import { FETCH_RULES, HOST_RULES, labels, MODEL_RULES, PIXEL_RULES, size } from "../options/rules.js";
 import { toSpecOptions } from "../tasks/options.js";
 import type { FetchOptions, HostOptions, Labels, ModelOptions, PixelOptions } from "../types.js";

@@ -4,7 +4,14 @@ import { withRoomFor } from "../loading/waiting-images.js";
 import { checkOptions } from "../options/check.js";
 import { ALPHA_RULES, FETCH_RULES, HOST_RULES } from "../options/rules.js";
 import { asyncDispose } from "../platform.js";
-import type { AlphaOptions, FetchOptions, FileSource, HostOptions, ImageSource, RgbaPixels } from "../types.js";
+import type {
+  AlphaOptions,
+  FetchOptions,
+  FileSource,
+  HostOptions,
+  ImageSource,
+  RgbaPixels,
+} from "../types.js";
 import type { Planner } from "./bindings.js";
 import { isCount, MOST_TILES, readSettings } from "./config.js";
 import { PictureClient } from "./picture-client.js";
@@ -64,7 +71,10 @@ export class Lfm2VlProcessor {
   }
 
   /** The vision encoder's three inputs, for all the pictures of a prompt. */
-  async process(images: ImageSource | readonly ImageSource[], options?: PictureOptions): Promise<Lfm2VlInputs> {
+  async process(
+    images: ImageSource | readonly ImageSource[],
+    options?: PictureOptions,
+  ): Promise<Lfm2VlInputs> {
     const { signal, alpha } = checkOptions(options, PICTURE_RULES);
     const list = Array.isArray(images) ? images : [images as ImageSource];
     return withRoomFor(list, () => this.pictures().inputs(list, signal, alpha));

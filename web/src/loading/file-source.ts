@@ -40,7 +40,12 @@ function pathOf(fileUrl: string, kind: FileKind): string {
   try {
     return nodeModule("url").fileURLToPath(fileUrl);
   } catch (error) {
-    throw fileError(kind, "unreadable", fileUrl, `It is no URL of a file here (${messageOf(error)}). Give the path.`);
+    throw fileError(
+      kind,
+      "unreadable",
+      fileUrl,
+      `It is no URL of a file here (${messageOf(error)}). Give the path.`,
+    );
   }
 }
 

@@ -45,7 +45,8 @@ export function namesOnLines(text: string, fileName: string): Names {
   const countsFromOne = !ids.has(0) && numbered.every((_, index) => ids.has(index + 1));
   if (numbered.every(({ mayBeName }) => mayBeName)) {
     // In "20 km/h" and "30 km/h", it is the number that tells the classes apart.
-    const needsNumbers = new Set(named.filter(Boolean)).size <= named.length / 2 || ids.size < numbered.length;
+    const needsNumbers =
+      new Set(named.filter(Boolean)).size <= named.length / 2 || ids.size < numbered.length;
     if (needsNumbers || !(ids.has(0) || (countsFromOne && ids.size > 1))) return lines;
   }
   if (ids.size < numbered.length) refuse("It gives one id to several classes.");

@@ -33,7 +33,11 @@ function toJson(labels: object, name: string): string {
 
 /** Ultralytics' data.yaml and metadata.yaml. Every value is read as text, so that a class may be called "no". */
 async function namesInYaml(text: string, name: string, { assetsUrl }: Options): Promise<object> {
-  const yaml = await importOwnModule<typeof import("./yaml.js")>("yaml.js", new URL("./yaml.js", import.meta.url), assetsUrl);
+  const yaml = await importOwnModule<typeof import("./yaml.js")>(
+    "yaml.js",
+    new URL("./yaml.js", import.meta.url),
+    assetsUrl,
+  );
   let parsed: { names?: unknown; nc?: unknown };
   try {
     const lines = text.replace(/\r\r?\n?/g, "\n");
@@ -45,7 +49,8 @@ async function namesInYaml(text: string, name: string, { assetsUrl }: Options): 
   const names = isBare ? parsed : parsed.names;
   if (typeof names !== "object" || !names) return refuse(`${name} has no list or map called \`names\`.`);
   const count = Object.keys(names).length;
-  if (parsed.nc && Number(parsed.nc) !== count) refuse(`${name} has ${count} names, but its \`nc\` is ${parsed.nc}.`);
+  if (parsed.nc && Number(parsed.nc) !== count)
+    refuse(`${name} has ${count} names, but its \`nc\` is ${parsed.nc}.`);
   return names;
 }
 
@@ -66,7 +71,9 @@ async function parse(text: string, name: string, options: Options): Promise<stri
   if (/\.ya?ml$/i.test(name) || /^(names|nc|train|val|path) *:(\s|$)/m.test(text))
     return toJson(await namesInYaml(text, name, options), name);
   if (/^item *\{/m.test(text))
-    refuse(`${name} is a TensorFlow label map, whose ids start at 1. Give its names one on each line, from class 0.`);
+    refuse(
+      `${name} is a TensorFlow label map, whose ids start at 1. Give its names one on each line, from class 0.`,
+    );
   return toJson(namesOnLines(text, name), name);
 }
 
@@ -87,7 +94,10 @@ async function readLabelFile(source: FileSource, options: Options): Promise<Give
   }
 }
 
-export async function readLabels(labels: Labels | undefined, options: Options): Promise<GivenLabels | undefined> {
+export async function readLabels(
+  labels: Labels | undefined,
+  options: Options,
+): Promise<GivenLabels | undefined> {
   if (!labels) return undefined;
   if (labels === "coco") return "coco";
   const name = "`labels`";

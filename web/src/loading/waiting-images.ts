@@ -14,7 +14,8 @@ export function canBeReadLater(image: ImageSource): boolean {
 }
 
 function copiedBytes(image: ImageSource): number {
-  if (!isDrawable(image)) return ((image as Pixels | undefined)?.data ?? (image as ArrayBuffer))?.byteLength || 0;
+  if (!isDrawable(image))
+    return ((image as Pixels | undefined)?.data ?? (image as ArrayBuffer))?.byteLength || 0;
   const { width, height } = sizeOfDrawable(image);
   return width * height * 4;
 }
@@ -22,7 +23,10 @@ function copiedBytes(image: ImageSource): number {
 let waitingBytes = 0;
 
 /** Runs `call`, which copies these images, unless the copies that wait would then be past the limit. */
-export async function withRoomFor<Value>(images: readonly ImageSource[], call: () => Promise<Value>): Promise<Value> {
+export async function withRoomFor<Value>(
+  images: readonly ImageSource[],
+  call: () => Promise<Value>,
+): Promise<Value> {
   // One that is too large alone gets the message of the limit on pictures.
   const bytes = images.map(copiedBytes).reduce((sum, one) => sum + (one > MAX_COPIED_BYTES ? 0 : one), 0);
   if (bytes > 0 && waitingBytes + bytes > MAX_COPIED_BYTES) {

@@ -9,7 +9,8 @@ export type Rule = (value: unknown, name: string) => unknown;
 export type Rules<Options> = { readonly [Name in keyof Options]-?: Rule };
 
 function show(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}...` : value);
+  if (typeof value === "string")
+    return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}...` : value);
   if (Array.isArray(value) && value.length <= 8 && !value.some(Array.isArray))
     return `[${value.map(show).join(", ")}]`;
   return Object(value) === value ? `a value of type ${classOf(value)}` : String(value);
@@ -41,7 +42,8 @@ const OUR_NAMES = new Map(
 // Options that are often given to the wrong call.
 const CALLS = new Map(
   Object.entries({
-    "create()": "labels inputSize family task resize colorOrder pixelRange mean std engine providers threads worker",
+    "create()":
+      "labels inputSize family task resize colorOrder pixelRange mean std engine providers threads worker",
     "stream()": "track maxFps workers keepFrame",
   }).flatMap(([call, names]) => names.split(" ").map((name) => [name, call])),
 );
@@ -49,7 +51,9 @@ const CALLS = new Map(
 function refuseUnknown(name: string, known: string[], prefix: string): never {
   const spelling = name.replace(/[_-]/g, "").toLowerCase();
   const meant =
-    [...known, ...CALLS.keys()].find((ours) => ours.toLowerCase() === spelling) ?? OUR_NAMES.get(spelling) ?? "";
+    [...known, ...CALLS.keys()].find((ours) => ours.toLowerCase() === spelling) ??
+    OUR_NAMES.get(spelling) ??
+    "";
   const advice = known.includes(meant)
     ? `Use \`${prefix}${meant}\`.`
     : CALLS.has(meant) && !prefix
@@ -69,7 +73,8 @@ export function checkOptions<Options extends object>(
   const given = options as Record<string, unknown>;
   const prefix = parent ? `${parent}.` : "";
   for (const name in given) {
-    if (!Object.hasOwn(rules, name) && given[name] !== undefined) refuseUnknown(name, Object.keys(rules), prefix);
+    if (!Object.hasOwn(rules, name) && given[name] !== undefined)
+      refuseUnknown(name, Object.keys(rules), prefix);
   }
   const checked: Record<string, unknown> = {};
   for (const [name, rule] of Object.entries<Rule>(rules)) {
@@ -88,7 +93,10 @@ export const text = rule("a string", (value) => typeof value === "string");
 export const callback = rule("a function", (value) => typeof value === "function");
 export const finite = rule("a number", Number.isFinite);
 export const positive = rule("a number above 0", (value: number) => Number.isFinite(value) && value > 0);
-export const share = rule("a number from 0 to 1", (value) => typeof value === "number" && value >= 0 && value <= 1);
+export const share = rule(
+  "a number from 0 to 1",
+  (value) => typeof value === "number" && value >= 0 && value <= 1,
+);
 
 export function wholeNumber(least: number, most: number): Rule {
   return rule(
@@ -112,7 +120,9 @@ export function listOf(item: Rule, expected: string, fits = (_length: number) =>
   return (value, name) => {
     const isList = Array.isArray(value) || ArrayBuffer.isView(value);
     const items = isList ? Array.from(value as unknown[]) : undefined;
-    return items && fits(items.length) ? items.map((entry) => item(entry, name)) : refuseOption(name, value, expected);
+    return items && fits(items.length)
+      ? items.map((entry) => item(entry, name))
+      : refuseOption(name, value, expected);
   };
 }
 

@@ -11,7 +11,22 @@ import type {
   PredictOptions,
   TileOptions,
 } from "../types.js";
-import { callback, finite, flag, limit, listOf, nested, oneOf, type Rule, type Rules, refuseOption, rule, share, text, wholeNumber } from "./check.js";
+import {
+  callback,
+  finite,
+  flag,
+  limit,
+  listOf,
+  nested,
+  oneOf,
+  type Rule,
+  type Rules,
+  refuseOption,
+  rule,
+  share,
+  text,
+  wholeNumber,
+} from "./check.js";
 
 const side = wholeNumber(1, 16384);
 const pair = (expected: string) => listOf(side, expected, (length) => length === 2);
@@ -23,7 +38,8 @@ export const size: Rule = (value, name) =>
 // By its members, so that the signal of another realm or of a polyfill passes.
 export const signal = rule(
   "an AbortSignal, such as `controller.signal`",
-  (value: AbortSignal) => typeof value.throwIfAborted === "function" && typeof value.addEventListener === "function",
+  (value: AbortSignal) =>
+    typeof value.throwIfAborted === "function" && typeof value.addEventListener === "function",
 );
 
 const isFileOrObject = (value: unknown) => isFileSource(value) || classOf(value) === "Object";
@@ -59,7 +75,18 @@ export const MODEL_RULES: Rules<ModelOptions> = {
   labels,
   inputSize: size,
   family: text,
-  task: oneOf("detect", "segment", "pose", "obb", "classify", "detect-classify", "semantic", "embed", "edge", "restore"),
+  task: oneOf(
+    "detect",
+    "segment",
+    "pose",
+    "obb",
+    "classify",
+    "detect-classify",
+    "semantic",
+    "embed",
+    "edge",
+    "restore",
+  ),
   kptShape: pair("[keypoints, values for each]"),
   ...PIXEL_RULES,
   applySoftmax: flag,
@@ -87,7 +114,9 @@ export const PREDICT_RULES: Rules<PredictOptions> = {
   topK: limit,
   tiles(value, name) {
     if (typeof value === "boolean") return value;
-    return classOf(value) === "Object" ? tileOptions(value, name) : refuseOption(name, value, "true, false or { size, overlap }");
+    return classOf(value) === "Object"
+      ? tileOptions(value, name)
+      : refuseOption(name, value, "true, false or { size, overlap }");
   },
   ...ALPHA_RULES,
   signal,

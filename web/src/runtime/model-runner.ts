@@ -114,7 +114,10 @@ export class ModelRunner {
     const { core } = this.context;
     const { sidecar } = this.job.files;
     try {
-      return new core.Pipeline(file, { ...this.job.spec, missingSidecar: sidecar && missingSidecarAdvice(sidecar) });
+      return new core.Pipeline(file, {
+        ...this.job.spec,
+        missingSidecar: sidecar && missingSidecarAdvice(sidecar),
+      });
     } catch (thrown) {
       throw sidecar ? blameSidecar(reviveError(core.explain(thrown)), sidecar) : thrown;
     }

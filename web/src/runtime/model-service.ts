@@ -39,10 +39,7 @@ export function modelService(context: Context) {
   async function fillSlot(payload: ImagePayload, index: number): Promise<Slot> {
     slots[index] ??= { image: new core.Image(), into: new core.Prediction() };
     const read = restores() ? readImageWithAlpha : readImage;
-    await read(core, payload, slots[index].image).catch((thrown) => {
-      const error = core.explain(thrown);
-      throw name && error.name === "ImageLoadError" ? naming(name, error) : error;
-    });
+    await read(core, payload, slots[index].image);
     return slots[index];
   }
 
@@ -81,8 +78,12 @@ export function modelService(context: Context) {
     async predict(job: PredictJob, call: Call) {
       const started = performance.now();
       const filled: Slot[] = [];
-      for (const [index, payload] of job.images.entries())
-        filled.push(await fillSlot(payload, index, job.names?.[index]));
+      for (const [index, payload] of job.images.entries()) {
+        const slot = await fillSlot(payload, index).catch((thrown) => {
+          throw namingImage(job.first + index, job.total, core.explain(thrown));
+        });
+        filled.push(slot);
+      }
       const speed = { load: performance.now() - started, preprocess: 0, inference: 0, postprocess: 0 };
       await predictAll(filled, job, speed, call);
 

@@ -1,11 +1,12 @@
 import type { DecodeOptions } from "../core/types.js";
-import { NoDetectionsError, naming } from "../errors.js";
+import { NoDetectionsError } from "../errors.js";
 import { abortable } from "../host/abort.js";
+import { runsInWorker } from "../host/start-worker.js";
+import { namingImage } from "../loading/image-errors.js";
 import { discardAll, sendImages, toPayload } from "../loading/image-source.js";
 import { SpareBuffer } from "../loading/spare-buffer.js";
 import { canBeReadLater, Readers, withRoomFor } from "../loading/waiting-images.js";
 import { refuseOption } from "../options/check.js";
-import { inNode } from "../platform.js";
 import { toResult, type Vocabulary } from "../results/from-columns.js";
 import { DetectionResult, type Result } from "../results/results.js";
 import type { ImagePayload } from "../runtime/images.js";
@@ -17,8 +18,6 @@ import { toDecodeOptions, toTileOptions } from "./options.js";
 const OBJECT_TASKS: TaskName[] = ["detect", "segment", "pose", "obb", "detect-classify"];
 
 type Settings = Pick<PredictJob, "options" | "tiles">;
-
-const nameOfImage = (index: number) => `Image at index ${index}`;
 
 /** The one implementation behind every task class. */
 export class Model {
@@ -42,7 +41,7 @@ export class Model {
     this.session = session;
     this.family = spec.family;
     this.inputSize = spec.inputSize;
-    this.inWorker = !inNode && loaded.hostOptions.worker !== false;
+    this.inWorker = runsInWorker(loaded.hostOptions);
     this.assetsUrl = loaded.hostOptions.assetsUrl;
     this.vocabulary = {
       task: classifier ? "detect-classify" : spec.task,
@@ -76,7 +75,9 @@ export class Model {
     return withRoomFor(images, async () => {
       // What the caller might overwrite is copied now. Files are read in their turn.
       const copies = images.map((image) =>
-        canBeReadLater(image) ? undefined : toPayload(image, { signal, alpha, allocate: this.spare.allocate }),
+        canBeReadLater(image)
+          ? undefined
+          : toPayload(image, { signal, alpha, allocate: this.spare.allocate }),
       );
       for (const copy of copies) copy?.catch(() => {}); // reported in its turn
       const reads = images.map((image, index) => () => copies[index] ?? toPayload(image, { signal, alpha }));
@@ -111,13 +112,11 @@ export class Model {
   ): Promise<Result[]> {
     const { batch, resizesInput } = this.loaded.stages[0].spec;
     const groupSize = resizesInput ? 1 : batch;
-    const names = reads.length > 1 ? reads.map((_, index) => nameOfImage(index)) : undefined;
     const readGroup = (start: number) =>
       Promise.all(
         reads.slice(start, start + groupSize).map((read, offset) =>
           read().catch((error) => {
-            const name = !signal?.aborted && names?.[start + offset];
-            throw name ? naming(name, error) : error;
+            throw namingImage(start + offset, reads.length, error);
           }),
         ),
       );
@@ -127,7 +126,7 @@ export class Model {
       const images = await abortable(next, signal);
       next = readGroup(start + groupSize);
       next.catch(() => {});
-      const job = { ...settings, images, names: names?.slice(start, start + groupSize) };
+      const job = { ...settings, images, first: start, total: reads.length };
       const answer = await sendImages(images, (transfer) =>
         this.loaded.host.call("predict", job, { transfer, signal, onProgress }),
       );

@@ -6,7 +6,8 @@ import type { CreateOptions, ModelOptions, PredictOptions, TaskName, TileOptions
 
 /** All but the labels, which may have to be fetched. */
 export function toSpecOptions(options: ModelOptions, wanted: TaskName | undefined): SpecOptions {
-  const { task, family, inputSize, kptShape, resize, colorOrder, pixelRange, mean, std, applySoftmax } = options;
+  const { task, family, inputSize, kptShape, resize, colorOrder, pixelRange, mean, std, applySoftmax } =
+    options;
   const [width, height] = typeof inputSize === "number" ? [inputSize, inputSize] : (inputSize ?? [0, 0]);
   return {
     wanted,

@@ -64,7 +64,12 @@ export class Tracker {
   }
 
   static async create(options?: TrackerOptions): Promise<Tracker> {
-    const { confThreshold = 0.25, maxLostMs = 1000, frameRate = 30, assetsUrl } = checkOptions(options, CREATE_RULES);
+    const {
+      confThreshold = 0.25,
+      maxLostMs = 1000,
+      frameRate = 30,
+      assetsUrl,
+    } = checkOptions(options, CREATE_RULES);
     const hold = await startLocalCore({ assetsUrl });
     const tracks = hold((core) => {
       tracker.idOffset = tracker.lastId;

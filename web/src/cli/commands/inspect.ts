@@ -1,6 +1,6 @@
-import { ON_THIS_THREAD } from "../model-flags.js";
 import { inspectModel, type ModelHeader, type TensorInfo } from "../../index.js";
 import { defineCommand, UsageError } from "../command.js";
+import { ON_THIS_THREAD } from "../model-flags.js";
 import { printJson, printLines, table } from "../terminal.js";
 
 const shortened = (text: string) => (text.length > 100 ? `${text.slice(0, 97)}...` : text);

@@ -1,8 +1,23 @@
-import { DetectClassify, load, loadImage, type PredictOptions, Restorer, type Result, type Task } from "../../index.js";
+import {
+  DetectClassify,
+  load,
+  loadImage,
+  type PredictOptions,
+  Restorer,
+  type Result,
+  type Task,
+} from "../../index.js";
 import { annotated } from "../annotate.js";
 import { defineCommand, type FlagValues, numberFlag, UsageError } from "../command.js";
 import { describeResult } from "../describe-result.js";
-import { DEFAULT_MODEL, MODEL_FLAGS, MODEL_HELP, modelOptions, ON_THIS_THREAD, pixelOptions } from "../model-flags.js";
+import {
+  DEFAULT_MODEL,
+  MODEL_FLAGS,
+  MODEL_HELP,
+  modelOptions,
+  ON_THIS_THREAD,
+  pixelOptions,
+} from "../model-flags.js";
 import { openPictureFolder, type WritePicture } from "../output-files.js";
 import { openJsonArray, plain, printError, printLines } from "../terminal.js";
 
@@ -47,8 +62,15 @@ async function openTask(flags: Flags): Promise<Task> {
   const { model = DEFAULT_MODEL, classifier } = flags;
   const options = { ...modelOptions(flags), ...predictOptions(flags) };
   if (!classifier) return load(model, options);
-  const second = { labels: flags["classifier-labels"], family: flags["classifier-family"], ...pixelOptions(flags) };
-  return DetectClassify.create({ detector: model, classifier }, { ...options, ...pixelOptions({}), classifier: second });
+  const second = {
+    labels: flags["classifier-labels"],
+    family: flags["classifier-family"],
+    ...pixelOptions(flags),
+  };
+  return DetectClassify.create(
+    { detector: model, classifier },
+    { ...options, ...pixelOptions({}), classifier: second },
+  );
 }
 
 /** One line that rewrites itself on a terminal. Elsewhere, each status has a line of its own. */

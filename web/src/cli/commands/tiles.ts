@@ -1,6 +1,6 @@
-import { ON_THIS_THREAD } from "../model-flags.js";
 import { type Lfm2VlLayout, Lfm2VlProcessor, loadImage, type RgbaPixels, type Size } from "../../index.js";
 import { defineCommand, UsageError } from "../command.js";
+import { ON_THIS_THREAD } from "../model-flags.js";
 import { openPictureFolder, type WritePicture } from "../output-files.js";
 import { printJson, printLines, table } from "../terminal.js";
 
