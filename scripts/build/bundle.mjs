@@ -10,20 +10,24 @@ const litertWasmSizes = ["litert_wasm_internal.wasm", "litert_wasm_compat_intern
   (file) => statSync(join(root, "node_modules/@litertjs/core/wasm", file)).size,
 );
 
+/** Leaves imports of these sources as imports of the files in dist/ that they become. */
+function publishedAs(files) {
+  const targets = new Map(
+    Object.entries(files).map(([source, file]) => [join(root, "web/src", source), file]),
+  );
+  return {
+    name: "published-as",
+    setup(bundler) {
+      bundler.onResolve({ filter: /\.js$/ }, ({ path, resolveDir }) => {
+        const target = targets.get(join(resolveDir, path));
+        return target && { path: target, external: true };
+      });
+    },
+  };
+}
+
 /** The other entry points import the main one, so that an app has one copy of its classes and its state. */
-const sharedEntries = {
-  name: "shared-entries",
-  setup(bundler) {
-    const published = {
-      [join(root, "web/src/index.js")]: "./index.js",
-      [join(root, "web/src/draw/index.js")]: "./draw.js",
-    };
-    bundler.onResolve({ filter: /index\.js$/ }, ({ path, resolveDir }) => {
-      const target = published[join(resolveDir, path)];
-      return target && { path: target, external: true };
-    });
-  },
-};
+const sharedEntries = publishedAs({ "index.js": "./index.js", "draw/index.js": "./draw.js" });
 
 /** Emscripten's glue, without the URL of its own wasm file: bundlers would follow that, and we pass it the module. */
 function glue(file) {
@@ -38,10 +42,13 @@ function glue(file) {
   };
 }
 
-/** Vite's dev server reads these files too, and warns of an import() without the comment that minifying has dropped. */
+/** Bundlers read these files too, and warn of an import() without the comments that minifying has dropped. */
 function writeWithImportHints({ outputFiles }) {
   for (const { path, text } of outputFiles)
-    writeFileSync(path, text.replace(/\bimport\((?=\w+\))/g, "import(/* @vite-ignore */"));
+    writeFileSync(
+      path,
+      text.replace(/\bimport\((?=\w+\))/g, "import(/* webpackIgnore: true */ /* @vite-ignore */"),
+    );
 }
 
 export async function bundle(glueFile) {
@@ -51,7 +58,7 @@ export async function bundle(glueFile) {
     bundle: true,
     format: "esm",
     // The oldest that docs/bundlers.md names.
-    target: ["chrome100", "firefox114", "safari16.4", "node20.16"],
+    target: ["chrome100", "firefox114", "safari16.5", "node20.16"],
     define: {
       ONNXRUNTIME: pinned("onnxruntime-web"),
       LITERT: pinned("@litertjs/core"),
@@ -65,6 +72,18 @@ export async function bundle(glueFile) {
     build({
       ...common,
       entryPoints: { index: "index.ts", draw: "draw/index.ts", webgpu: "webgpu.ts", litert: "litert.ts" },
+    }),
+    // This one only names two of the files below.
+    build({
+      ...common,
+      plugins: [
+        publishedAs({
+          "index.js": "./index.js",
+          "runtime/entry.js": "./runtime.js",
+          "loading/yaml.js": "./yaml.js",
+        }),
+      ],
+      entryPoints: ["service-worker.ts"],
     }),
     // These are fetched by URL, so each is self-contained.
     build({

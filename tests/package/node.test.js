@@ -6,7 +6,15 @@ import { root, toolchain } from "../../scripts/toolchain/shell.mjs";
 import { samplePicture } from "../support/env.js";
 import { COLOUR_SIDECAR, colourMeans } from "../support/tflite.js";
 import { ENGINES, expectSample } from "./support/pages.js";
-import { exec, installInEmptyFolder, prepareProject, scratch, tarball } from "./support/workspace.js";
+import {
+  codeBlocks,
+  exec,
+  installInEmptyFolder,
+  prepareProject,
+  project,
+  scratch,
+  tarball,
+} from "./support/workspace.js";
 
 beforeAll(prepareProject);
 
@@ -18,7 +26,7 @@ test.for(ENGINES)("the packed package detects on %s, and the process ends by its
 
 test("every entry point can be imported where there is no DOM, and defines no global", async () => {
   const script = `const before = Object.getOwnPropertyNames(globalThis);
-    for (const entry of ["", "/draw", "/webgpu", "/litert"]) await import("saccade-vision" + entry);
+    for (const entry of ["", "/draw", "/webgpu", "/litert", "/service-worker"]) await import("saccade-vision" + entry);
     console.log(Object.getOwnPropertyNames(globalThis).filter((name) => !before.includes(name)));`;
   expect((await exec(process.execPath, ["--input-type=module", "--eval", script])).trim()).toBe("[]");
 });
@@ -39,6 +47,13 @@ test.for([[[]], [["--module", "preserve", "--moduleResolution", "bundler"]]])(
     ).toBe("");
   },
 );
+
+test("Jest with jsdom works by the manual's recipe", async () => {
+  const recipe = (language, text) => codeBlocks("bundlers.md", language).find((code) => code.includes(text));
+  writeFileSync(join(project, "jsdom-environment.mjs"), recipe("js", "TestEnvironment"));
+  const printed = await exec("sh", ["-c", `${recipe("sh", "jest").trim()} --json jsdom.spec.js`]);
+  expect(JSON.parse(printed)).toMatchObject({ success: true, numPassedTests: 2 });
+});
 
 test("an app with another version of LiteRT.js installs, runs ONNX, and is told what TFLite needs", async () => {
   const cwd = scratch("other-litert");

@@ -35,6 +35,8 @@ export const EXAMPLES = [
     expected: "webgpu",
   },
   { has: '{ assetsUrl: "/vision/" }', elsewhere: "hosting.test.js" },
+  { has: 'import "saccade-vision/service-worker"', elsewhere: "webpack.test.js" },
+  { has: "extends TestEnvironment", elsewhere: "node.test.js" },
   { has: "detector.stream(video, { track: true })", elsewhere: "vite.test.js" },
   { has: "export function Webcam", elsewhere: "vite.test.js" },
   {

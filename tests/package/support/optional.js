@@ -8,6 +8,23 @@ export async function plainPng(color) {
   return canvas.encode("png");
 }
 
+/** Gives a page a `probe` that runs in the service worker at `url`. */
+export function probeInServiceWorker(page, url, type) {
+  return page.evaluate(
+    ([url, type]) => {
+      globalThis.probe = async (job) => {
+        const { serviceWorker } = navigator;
+        await serviceWorker.register(url, { type });
+        (await serviceWorker.ready).active.postMessage(job);
+        return new Promise((resolve) => {
+          serviceWorker.onmessage = ({ data }) => resolve(data);
+        });
+      };
+    },
+    [url, type],
+  );
+}
+
 /** The tests of an app that imports the optional entry points. `open` resolves to its page. */
 export function testOptionalEntries(open) {
   test("the webgpu entry works", async () => {

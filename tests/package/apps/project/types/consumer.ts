@@ -2,6 +2,7 @@
 import { Detector, hasFloat16Array, load, ModelLoadError, Segmenter, Tracker } from "saccade-vision";
 import { draw } from "saccade-vision/draw";
 import "saccade-vision/litert";
+import "saccade-vision/service-worker";
 import "saccade-vision/webgpu";
 
 export async function use(video: HTMLVideoElement, canvas: HTMLCanvasElement): Promise<unknown[]> {
