@@ -28,11 +28,18 @@ val metadataEntries(const val& source) {
   });
 }
 
+// The rows that stand for the caller's own options are no toolkit's.
+val toolkitFamilies() {
+  std::vector<const Family*> rows = families();
+  std::erase_if(rows, [](const Family* row) { return std::string_view(row->name) == kCustomFamily; });
+  return array(rows, fromFamily);
+}
+
 }  // namespace
 
 // clang-format off
 EMSCRIPTEN_BINDINGS(formats) {
-  emscripten::function("families", +[] { return array(families(), fromFamily); });
+  emscripten::function("families", &toolkitFamilies);
   emscripten::function("parseMetadata", &metadataEntries);
 
   emscripten::class_<RestoreTiles>("RestoreTiles")

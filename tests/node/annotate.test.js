@@ -1,14 +1,6 @@
 import { execFile } from "node:child_process";
-import {
-  copyFileSync,
-  cpSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -66,8 +58,8 @@ test("without the optional canvas, --out says what to install", async () => {
 });
 
 test("--out keeps a restored picture's transparency", async () => {
-  writeFileSync(join(folder, "double.onnx"), doublingRestorer());
-  writeFileSync(join(folder, "glass.png"), await pngOf(painted(8, 8, () => [200, 0, 0, 128])));
+  await writeFile(join(folder, "double.onnx"), doublingRestorer());
+  await writeFile(join(folder, "glass.png"), (await pngOf(painted(8, 8, () => [200, 0, 0, 128]))).stream());
   const { stdout } = await predict(
     projectFile("dist/cli.js"),
     "glass.png",

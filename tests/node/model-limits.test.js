@@ -140,7 +140,7 @@ test("a classifier with 150,000 nodes and initializers is fused in 600 MB and 20
   writeFileSync(paths[1], classifier);
   // Validating is onnxruntime's work, whose time grows faster than the graph.
   const fuse = async (vision, paths) =>
-    (await vision.fuseDetectClassify(...paths, { validate: false })).length;
+    (await vision.fuseDetectClassify(...paths, { validate: false, pixelRange: [0, 1] })).length;
   const { value, error } = await runCapped(fuse, paths, { seconds: 20 });
   expect(error).toBeUndefined();
   expect(value).toBeGreaterThan(classifier.length);

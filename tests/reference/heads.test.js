@@ -84,3 +84,13 @@ test.each(["pose.onnx", "pose_nms.onnx", "segment.onnx"])("Detector gives the bo
     compare(task, { ...recorded, runs: recorded.runs.map(boxesOnly) }),
   );
 });
+
+test("heads with their anchors first are told apart by their objectness", async () => {
+  const [yolov6, swapped] = ["yolov6.onnx", "anchors_first.onnx"].map((file) =>
+    fileOf({ seeded: true, file }),
+  );
+  await expect(load(yolov6)).rejects.toThrow('`family` ("yolov5")');
+  for (const family of ["ultralytics", "yolo9", "yolox", "yolox-raw"])
+    await expect(load(yolov6, { family }), family).rejects.toMatchObject({ code: "head-unsupported" });
+  await expect(load(swapped, { family: "yolov5" })).rejects.toMatchObject({ code: "head-unsupported" });
+});

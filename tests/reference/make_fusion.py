@@ -110,7 +110,7 @@ def main(output: Path) -> None:
         stages = [output / f"{case[stage]}.onnx" for stage in ("detector", "classifier")]
         fuse_detect_classify(*stages, output / case["file"], **sdk_options(case["options"]))
         case["expected"] = sdk_results(output / case["file"], output / case["picture"])
-        # Where a file does not say how its pixels are prepared, the SDK assumes ImageNet's rule, and we do not.
+        # The SDK assumes ImageNet's pixels where a file does not say, and we do not.
         if case["classifier"] != "ultralytics" and not {"normalization", "mean"} & case["options"].keys():
             case["options"] = case["options"] | {"normalization": "imagenet"}
         cases.append(case | case.pop("ours", {}))

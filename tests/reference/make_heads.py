@@ -169,6 +169,12 @@ def record_seeded() -> None:
             for ours, theirs in SETTINGS:
                 results = predict(model, pictures, **common, **theirs)
                 record(exported, recipe.task, pictures, results, precision="float32", options=ours)
+        if recipe.name == "detect":
+            swapped = older_heads.rearranged(exported, exported.with_stem("anchors_first"), objectness=False)
+            record(swapped, "detect", pictures, predict(model, pictures, **common), precision="float32")
+            yolov6 = older_heads.rearranged(exported, exported.with_stem("yolov6"), objectness=True)
+            named = {"family": "yolov5"}
+            record_by_hand(yolov6, "detect", pictures, older_heads.yolov5, precision="float32", create=named)
         if recipe.name == "pose":
             divided = older_heads.normalized(exported, exported.with_stem("pose_normalized"), 128)
             record(divided, "pose", pictures, predict(model, pictures, **common), precision="float32")

@@ -97,6 +97,23 @@ def with_class_scores(source: Path, target: Path) -> Path:
     return target
 
 
+def rearranged(source: Path, target: Path, objectness: bool) -> Path:
+    """Ultralytics' head with its anchors first and no metadata. With an objectness of 1, it is YOLOv6's."""
+    model = onnx.load(source)
+    graph = model.graph
+    concat = next(node for node in graph.node if "output0" in node.output)
+    concat.output[0] = "joined"
+    _, columns, anchors = graph.output[0].type.tensor_type.shape.dim
+    if objectness:
+        graph.initializer.append(numpy_helper.from_array(np.ones((1, 1, anchors.dim_value), "f"), "ones"))
+        concat.input.insert(1, "ones")
+    columns.dim_value, anchors.dim_value = anchors.dim_value, columns.dim_value + objectness
+    graph.node.append(helper.make_node("Transpose", ["joined"], ["output0"], perm=[0, 2, 1]))
+    del model.metadata_props[:]
+    onnx.save(model, target)
+    return target
+
+
 def normalized(source: Path, target: Path, side: int) -> Path:
     """A one-class pose head whose coordinates are divided by the input's side, as in ST's fork."""
     model = onnx.load(source)

@@ -172,7 +172,8 @@ test.skipIf(!hasData)("a dynamic model runs at the size that has as many anchors
     const detector = await open(Detector, dataFile("models/yolo11n_dynamic.onnx"), { inputSize: 64, engine });
     found.push((await detector.predict(photo))[0].detections.map(({ className }) => className));
   }
-  expect(found).toEqual([["bear"], ["bear"]]);
+  // At this size, Ultralytics takes it for one too.
+  expect(found).toEqual([["teddy bear"], ["teddy bear"]]);
 });
 
 test.each(["TRT", undefined])(
