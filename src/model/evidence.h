@@ -45,6 +45,11 @@ struct Evidence {
   [[nodiscard]] bool givesProbabilities() const {
     return header.endsInSoftmax || clues::endsIn(graph, 0, "Sigmoid");
   }
+  // Whether an ONNX graph shows a network with none of the deformable attention that the known DETRs have.
+  [[nodiscard]] bool rulesOutDetr() const {
+    return isOnnx() && clues::hasOp(graph, "Conv ConvInteger QLinearConv") &&
+           !clues::hasOp(graph, "GridSample");
+  }
   // Whether the graph chooses its own detections.
   [[nodiscard]] bool selectsRows() const { return clues::hasOp(graph, "TopK NonMaxSuppression"); }
   // Unknown where an ONNX file names its family, which settles that. A sidecar may be another file's.

@@ -16,9 +16,7 @@ Match refineUltralytics(const Evidence& evidence, ModelSpec& spec) {
   const bool givesLogits = evidence.isOnnx() && clues::endsIn(evidence.graph, 0, "Gemm");
   if (!givesLogits) spec.head.activation = Activation::None;
   if (spec.input.size.width != spec.input.size.height) spec.input.resize.fit = Fit::Stretch;
-  // Its exporter always appends the softmax.
-  if (!evidence.familyDeclared && !evidence.header.endsInSoftmax) return Match::No;
-  return byYoloNames(evidence);
+  return evidence.header.endsInSoftmax ? byYoloNames(evidence) : Match::Fits;
 }
 
 Match refineYolov5(const Evidence& evidence, ModelSpec& spec) {

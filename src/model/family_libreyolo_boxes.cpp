@@ -146,8 +146,8 @@ Match matchQueries(const Evidence& evidence, const ModelSpec& spec, bool isRfDet
   const bool hasOtherNames = evidence.hasNames("images", "pred_logits");
   if (evidence.familyDeclared || (isRfDetr ? hasRfDetrNames : hasOtherNames)) return Match::Possible;
   const bool givesLogits = !clues::endsIn(evidence.graph, spec.head.scores.output, "Softmax Sigmoid");
-  const bool hasAttention = clues::hasOp(evidence.graph, "GridSample");
-  return givesLogits && hasAttention && !hasRfDetrNames && !hasOtherNames ? Match::Fits : Match::No;
+  return givesLogits && !evidence.rulesOutDetr() && !hasRfDetrNames && !hasOtherNames ? Match::Fits
+                                                                                      : Match::No;
 }
 
 Match refineDetr(const Evidence& evidence, ModelSpec& spec) {

@@ -250,9 +250,8 @@ Match refineRtDetr(const Evidence& evidence, ModelSpec& spec) {
   }
   if (evidence.familyDeclared) return Match::Likely;
   if (isRtDetr(evidence)) return evidence.hasYoloNames() ? Match::Likely : Match::Open;
-  // An ONNX file would show its attention, and a TFLite file a YOLO's boxes.
   constexpr int64_t kMostQueries = 1000;
-  const bool contradicts = evidence.isOnnx() || evidence.boxDecoding(output) != BoxDecoding::Unknown ||
+  const bool contradicts = evidence.rulesOutDetr() || evidence.boxDecoding(output) != BoxDecoding::Unknown ||
                            shape[1] > kMostQueries || isCellCount(shape[2], spec.input.size);
   return contradicts ? Match::No : Match::Fits;
 }

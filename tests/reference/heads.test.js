@@ -7,7 +7,7 @@ import { dataFile, readBytes, readJson, referenceFile } from "../support/env.js"
 const TOLERANCES = {
   float32: { pixels: 0.1, score: 0.001, angle: 0.001, mask: 0.01 },
   // Python rounds values to half where a widened graph does not.
-  float16: { pixels: 1, score: 0.01, angle: 0.005, mask: 0.1 },
+  float16: { pixels: 1, score: 0.01, angle: 0.005, mask: 0.03 },
   // onnxruntime's integer kernels round differently in wasm, and each layer's rounding feeds the next.
   // These pixels are the model input's.
   int8: { pixels: 12, score: 0.2 },
@@ -35,7 +35,9 @@ async function compare(task, { runs, options, precision }) {
   runs.forEach((run, index) => {
     const worst = run.probabilities
       ? classDeviation(results[index], run.probabilities)
-      : deviation(results[index], run.detections, options?.confThreshold ?? 0.25);
+      : deviation(results[index], run.detections, options?.confThreshold ?? 0.25, {
+          boxesAreRounded: precision === "float16",
+        });
     if (precision === "int8" && run.detections)
       worst.pixels *= task.inputSize[0] / Math.max(run.width, run.height);
     expectWithin(worst, TOLERANCES[precision], `${run.picture} on ${task.session.engine}`);

@@ -7,7 +7,7 @@ import { digest } from "./noise.js";
 const cases = await readJson(referenceFile("large/cases.json"));
 
 test.for(cases)("100 megapixels as $name end in OpenCV's pixels", async ({ name, box, digest: expected }) => {
-  const corner = await cropImage(referenceFile(`large/${name}`), box);
+  const corner = await cropImage(referenceFile(`large/${name}`), box, { alpha: "ignore" });
   expect(await digest(corner.data)).toBe(expected);
 });
 

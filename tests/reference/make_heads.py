@@ -16,7 +16,7 @@ from typing import Any
 import cv2
 import numpy as np
 import older_heads
-from seeded_heads import Recipe, clouds, export, halve
+from seeded_heads import Recipe, clouds, export, halve, widen
 from ultralytics import RTDETR, YOLO
 from ultralytics.engine.results import Results
 
@@ -196,12 +196,19 @@ def record_real(data: Path) -> None:
 
     pictures = {
         "bus": photo("bus.jpg"),
-        "tennis_1920x1280": cv2.resize(photo("coco_000000001000_tennis_group.jpg"), (1920, 1280)),
-        "zidane_1280x769": cv2.resize(photo("zidane.jpg"), (1280, 769)),
+        "zidane_1280x721": cv2.resize(photo("zidane.jpg"), (1280, 721)),
         "skier_333x217": cv2.resize(
             photo("coco_000000000785_skier.jpg"), (333, 217), interpolation=cv2.INTER_AREA
         ),
     }
+    # Float32 shows how results are mapped back, which the rounding of other types would hide.
+    more = pictures | {
+        "tennis_1920x1280": cv2.resize(photo("coco_000000001000_tennis_group.jpg"), (1920, 1280)),
+        "zidane_1280x769": cv2.resize(photo("zidane.jpg"), (1280, 769)),
+        "dog_6000x4000": cv2.resize(photo("darknet_dog.jpg"), (6000, 4000)),
+    }
+    masks = widen(data / "models/yolov8n-seg_fp16.onnx", OUTPUT / "yolov8n-seg_widened.onnx")
+    record(masks, "segment", more, predict(load(masks, "segment"), more), precision="float32")
     by_hand = {
         "mobilenet_v2_qdq": ("classify", older_heads.imagenet),
         "yolov5n": ("detect", older_heads.yolov5),
@@ -216,7 +223,8 @@ def record_real(data: Path) -> None:
             record_by_hand(path, task, pictures, decode, precision=precision, create=create)
             continue
         task = "segment" if "-seg" in path.stem else "pose" if "-pose" in path.stem else "detect"
-        record(path, task, pictures, predict(load(path, task), pictures), precision=precision)
+        shown = more if precision == "float32" else pictures
+        record(path, task, shown, predict(load(path, task), shown), precision=precision)
 
 
 warnings.simplefilter("ignore")

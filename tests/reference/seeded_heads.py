@@ -118,3 +118,23 @@ def halve(path: Path, half_boundary: bool) -> Path:
     target = path.with_stem(f"{path.stem}_fp16")
     onnx.save(convert_float_to_float16(onnx.load(path), keep_io_types=not half_boundary), target)
     return target
+
+
+def widen(path: Path, target: Path) -> Path:
+    """A float16 model in float32."""
+    model = onnx.load(path)
+    graph = model.graph
+    half, full = onnx.TensorProto.FLOAT16, onnx.TensorProto.FLOAT
+    attributes = [attribute for node in graph.node for attribute in node.attribute]
+    for tensor in [*graph.initializer, *(attribute.t for attribute in attributes)]:
+        if tensor.data_type == half:
+            values = onnx.numpy_helper.to_array(tensor).astype(np.float32)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(values, tensor.name))
+    for attribute in attributes:
+        if attribute.name == "to" and attribute.i == half:
+            attribute.i = full
+    for value in [*graph.input, *graph.output, *graph.value_info]:
+        if value.type.tensor_type.elem_type == half:
+            value.type.tensor_type.elem_type = full
+    onnx.save(model, target)
+    return target

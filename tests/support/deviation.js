@@ -22,23 +22,33 @@ function pairUp(found, expected) {
   return { pairs, loneScores: lone.map((detection) => detection.confidence ?? detection.score) };
 }
 
-/** `flips` are the picture's pixel indices at which the reference mask turns on and off. */
-function maskIou(mask, flips, pictureWidth) {
-  let [theirs, shared] = [0, 0];
+/** `flips` are the picture's pixel indices at which the reference mask turns on and off. Only `area` counts. */
+function maskIou(mask, flips, pictureWidth, [x1, y1, x2, y2]) {
+  const counts = (x, y) => x >= x1 && x < x2 && y >= y1 && y < y2;
+  let [ours, theirs, shared] = [0, 0, 0];
   for (let run = 0; run < flips.length; run += 2) {
     for (let pixel = flips[run]; pixel < flips[run + 1]; pixel++) {
+      const [x, y] = [pixel % pictureWidth, Math.floor(pixel / pictureWidth)];
+      if (!counts(x, y)) continue;
       theirs++;
-      if (mask.contains(pixel % pictureWidth, Math.floor(pixel / pictureWidth))) shared++;
+      if (mask.contains(x, y)) shared++;
     }
   }
-  return shared / (mask.data.reduce((sum, pixel) => sum + pixel, 0) + theirs - shared);
+  for (let at = 0; at < mask.data.length; at++)
+    if (mask.data[at] && counts(mask.x + (at % mask.width), mask.y + Math.floor(at / mask.width))) ours++;
+  return shared / (ours + theirs - shared);
 }
+
+const EVERYWHERE = [0, 0, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY];
+const overlap = (a, b) => a.map((edge, index) => (index < 2 ? Math.max : Math.min)(edge, b[index]));
 
 /**
  * The worst differences: in `pixels`, in `score`, in `angle`, as 1 - IoU of a `mask`, and in how many identical
  * masks have other `outlines`. A detection that only one side has is off by as much as it clears `threshold`.
+ * A mask is cut to its box, so where `boxesAreRounded`, masks are compared inside both boxes: an edge that moves by
+ * a hundredth of a pixel can take a whole row off a thin one.
  */
-export function deviation(result, expected, threshold) {
+export function deviation(result, expected, threshold, { boxesAreRounded = false } = {}) {
   const { pairs, loneScores } = pairUp(result.detections, expected);
   const worst = {
     pixels: 0,
@@ -67,9 +77,14 @@ export function deviation(result, expected, threshold) {
       note("score", [ours.keypoints[index].confidence], [confidence]);
     });
     if (theirs.mask) {
-      const iou = maskIou(ours.mask, theirs.mask.flips, result.origShape[1]);
+      const area = boxesAreRounded ? overlap(ours.bbox.asXyxy(), theirs.box) : EVERYWHERE;
+      const iou = maskIou(ours.mask, theirs.mask.flips, result.origShape[1], area);
       note("mask", [iou], [1]);
-      if (iou === 1 && JSON.stringify(ours.mask.polygons) !== JSON.stringify(theirs.mask.outlines))
+      if (
+        iou === 1 &&
+        !boxesAreRounded &&
+        JSON.stringify(ours.mask.polygons) !== JSON.stringify(theirs.mask.outlines)
+      )
         worst.outlines++;
     }
   }
