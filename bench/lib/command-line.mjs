@@ -8,7 +8,13 @@ const FROM_A_SHELL = ["-c", '"$@"; exit', "sh"];
 
 /** Times one run of the command, from the start of Node to its exit. */
 export function timeCommand({ model, classifier, options }, file) {
-  const flags = { model, classifier, "tile-size": options.tiles?.size };
+  const flags = {
+    model,
+    classifier,
+    family: options.family,
+    "classifier-family": options.classifier?.family,
+    "tile-size": options.tiles?.size,
+  };
   const given = Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
   const command = [join(root, "dist/cli.js"), model ? "predict" : "tiles", file, "--json", ...given];
   const start = performance.now();

@@ -20,13 +20,14 @@ async function photosOfThreeToFiveObjects(model, photos) {
 export async function racePipelines({ full, half, photos, rounds }) {
   const frames = await photosOfThreeToFiveObjects(full.detector, photos);
   const fuse = ({ detector, classifier }, options) =>
-    fuseDetectClassify(detector, classifier, { ...options, validate: false });
+    fuseDetectClassify(detector, classifier, { ...options, normalization: "imagenet", validate: false });
+  const classifier = { family: "imagenet" };
   const forms = {
     fused: [await fuse(full)],
     fusedHalf: [await fuse(half)],
     fusedDynamic: [await fuse(full, { maxDetections: null })],
-    pairOnOnnxruntime: [full, { engine: "onnxruntime" }],
-    pair: [full],
+    pairOnOnnxruntime: [full, { engine: "onnxruntime", classifier }],
+    pair: [full, { classifier }],
   };
   const rivals = {};
   for (const [name, [model, options]] of Object.entries(forms)) {

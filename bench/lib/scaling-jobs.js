@@ -13,7 +13,8 @@ function frame(times = 1) {
 }
 
 async function predicting(model, image = frame(), options = {}) {
-  const task = await load(model, { threads: 1, ...options });
+  // On this thread, where wasm-memory.js can see its memory.
+  const task = await load(model, { threads: 1, worker: false, ...options });
   return async () => (await task.predict(image))[0];
 }
 

@@ -14,13 +14,17 @@ const TASKS = {
   Segmenter: { model: "yolov8n-seg_fp16.onnx" },
   PoseEstimator: { model: "yolo26n-pose_256_qdq.onnx", mosaic: "teams" },
   OrientedDetector: { model: "yolo26n-obb_int8.tflite", mosaic: "harbour" },
-  Classifier: { model: "mobilenet_v2_qdq.onnx" },
-  DetectClassify: { model: "yolo11n.onnx", classifier: "mobilenet_v1_0.25_128_quant.tflite" },
+  Classifier: { model: "mobilenet_v2_qdq.onnx", options: { family: "imagenet" } },
+  DetectClassify: {
+    model: "yolo11n.onnx",
+    classifier: "mobilenet_v1_0.25_128_quant.tflite",
+    options: { classifier: { family: "imagenet" } },
+  },
   SemanticSegmenter: { seeded: "semantic" },
   Embedder: { seeded: "embed" },
   EdgeDetector: { seeded: "edge" },
   Restorer: { seeded: "restore" },
-  sliced: { model: "yolo11n.onnx", tiles: { size: 1280 }, mosaic: "swarm" },
+  sliced: { model: "yolo11n.onnx", options: { tiles: { size: 1280 } }, mosaic: "swarm" },
   Lfm2VlProcessor: {},
 };
 const SCENES = ["empty", "crowded"];
@@ -36,7 +40,7 @@ const INTERFACES = {
 
 async function jobFor(
   bench,
-  { model, seeded, classifier, tiles, mosaic = "crowd" },
+  { model, seeded, classifier, options, mosaic = "crowd" },
   scene,
   pictures,
   isPage,
@@ -48,7 +52,7 @@ async function jobFor(
   return {
     model: seeded ? await own(cached(`${seeded}-${scene}.onnx`, makeSeeded)) : real(model),
     classifier: real(classifier),
-    options: { widenHalf: true, tiles },
+    options: model || seeded ? { widenHalf: true, ...options } : {},
     warmup: await fileOf("thumbnail"),
     pictures: await Promise.all(
       pictures.map(async (picture) => ({ file: await fileOf(picture), isFrame: picture === "1080p" })),

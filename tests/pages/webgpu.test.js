@@ -113,7 +113,7 @@ test("tasks that follow each other on the main thread share one onnxruntime", as
 
 test.skipIf(!hasData)("a quantised model runs on the CPU, with the reason", async () => {
   const { page } = await openPage();
-  await create(page, "/data/models/mobilenet_v2_qdq.onnx");
+  await create(page, "/data/models/mobilenet_v2_qdq.onnx", { family: "imagenet" });
   const result = await predict(page, "/data/images/coco_000000000285_bear.jpg");
   expect(result.session).toMatchObject({
     provider: "wasm",
