@@ -1,5 +1,6 @@
 // Where the package's own files and its dependencies' files are.
 import { ModelLoadError, messageOf } from "./errors.js";
+import { STALL_MS, within } from "./loading/stall-watch.js";
 import { importAtRunTime, inNode, nodeModule, resolveInNode } from "./platform.js";
 import type { HostOptions } from "./types.js";
 
@@ -51,6 +52,67 @@ export function assetError(url: string, problem: string): ModelLoadError {
   );
 }
 
+/** The file is there, as far as anyone knows, but its server has gone silent. */
+export class StalledAssetError extends ModelLoadError {
+  constructor(url: string) {
+    super(
+      "asset-unavailable",
+      `${url}, which saccade-vision needs, has sent nothing for ${STALL_MS / 1000} s. Check the connection, and try again.`,
+    );
+  }
+}
+
+/** Gives what `read` makes of one of those files, and rejects where the server sends something else or goes silent. */
+export async function fetchAsset<Value>(
+  url: string,
+  read: (response: Response) => Promise<Value>,
+): Promise<Value> {
+  const request = new AbortController();
+
+  async function arrival<Part>(part: Promise<Part>): Promise<Part> {
+    const arrived = await within(STALL_MS, part).catch((error) => {
+      throw assetError(url, `cannot be fetched (${messageOf(error)})`);
+    });
+    if (arrived) return arrived;
+    request.abort();
+    throw new StalledAssetError(url);
+  }
+
+  const response = await arrival(fetch(url, { signal: request.signal }));
+  if (!response.ok) throw assetError(url, `answers with status ${response.status}`);
+  // A copy is watched, because browsers cache compiled wasm only for the response that they fetched.
+  const copy = response.clone().body?.getReader();
+  const value = read(response);
+  value.catch(() => {}); // reported below, unless the download fails
+  while (copy && !(await arrival(copy.read())).done);
+  return value;
+}
+
+const SILENCE_MS = 3000;
+
+/**
+ * Settles as the `loading` of a script does. That shows no progress, so a late script is also fetched, to tell a slow
+ * server from a silent one. `check` then sees its text, and may throw.
+ */
+export function unlessStalled<Value>(
+  url: string,
+  loading: Promise<Value>,
+  check?: (script: string) => void,
+): Promise<Value> {
+  if (inNode) return loading;
+  const settled = Promise.allSettled([loading]);
+  async function watch(): Promise<Value> {
+    if (await within(SILENCE_MS, settled)) return loading;
+    const script = await fetchAsset(url, (response) => response.text()).catch((error) => {
+      if (error instanceof StalledAssetError) throw error;
+    });
+    if (typeof script === "string") check?.(script);
+    if (await within(STALL_MS, settled)) return loading;
+    throw new StalledAssetError(url);
+  }
+  return Promise.race([loading, watch()]);
+}
+
 let imports = 0;
 
 /** A module runs once for each URL, and one that has failed to load stays failed. */
@@ -66,9 +128,10 @@ async function importAs<Module>(url: string, specifier: string): Promise<Module>
         "models of the builtin engine.",
     );
   }
-  return importAtRunTime<Module>(specifier).catch((error) => {
+  const loading = importAtRunTime<Module>(specifier).catch((error) => {
     throw assetError(url, `cannot be imported (${messageOf(error)})`);
   });
+  return unlessStalled(url, loading);
 }
 
 /** A new copy of a module, with a state of its own. */
@@ -84,6 +147,12 @@ export function importAsset<Module>(url: string): Promise<Module> {
     retries.set(url, neverImported(url));
     throw error;
   });
+}
+
+/** Imports a script for a library that will import it too, and gives the URL at which that finds it loaded. */
+export async function preloadAsset(url: string): Promise<string> {
+  await importAsset(url);
+  return retries.get(url) ?? url;
 }
 
 const provided = new Map<string, unknown>();
@@ -102,26 +171,20 @@ export async function importOwnModule<Module>(
   return (provided.get(file) as Module | undefined) ?? importAsset(assetUrl(file, bundled, assetsUrl));
 }
 
-/** Fetches one of those files, and rejects where the server sends something else. */
-export async function fetchAsset(url: string): Promise<Response> {
-  const response = await fetch(url).catch((error) => {
-    throw assetError(url, `cannot be fetched (${messageOf(error)})`);
-  });
-  if (!response.ok) throw assetError(url, `answers with status ${response.status}`);
-  return response;
-}
+export type Wasm = Response | Uint8Array<ArrayBuffer>;
 
 /** Node reads the bytes instead: its `Response` takes longer to load than the core takes to compile. */
-export async function fetchWasm(url: string): Promise<Response | Uint8Array<ArrayBuffer>> {
+export async function fetchWasm<Value>(url: string, read: (wasm: Wasm) => Promise<Value>): Promise<Value> {
   if (inNode && url.startsWith("file:"))
-    return nodeModule("fs/promises").readFile(nodeModule("url").fileURLToPath(url));
-  const response = await fetchAsset(url);
-  if (response.headers.get("content-type") === "application/wasm") return response;
-  const start = await (await response.clone().blob()).slice(0, 4).text();
-  if (start !== "\0asm") throw assetError(url, "is an HTML page or some other file, not WebAssembly");
-  return response;
+    return read(await nodeModule("fs/promises").readFile(nodeModule("url").fileURLToPath(url)));
+  return fetchAsset(url, async (response) => {
+    if (response.headers.get("content-type") === "application/wasm") return read(response);
+    const start = await (await response.clone().blob()).slice(0, 4).text();
+    if (start !== "\0asm") throw assetError(url, "is an HTML page or some other file, not WebAssembly");
+    return read(response);
+  });
 }
 
-export async function bytesOf(wasm: Response | Uint8Array<ArrayBuffer>): Promise<BufferSource> {
+export async function bytesOf(wasm: Wasm): Promise<BufferSource> {
   return ArrayBuffer.isView(wasm) ? wasm : wasm.arrayBuffer();
 }

@@ -1,4 +1,4 @@
-import { assetUrl, bytesOf, fetchWasm } from "../assets.js";
+import { assetUrl, bytesOf, fetchWasm, type Wasm } from "../assets.js";
 import { ModelLoadError, messageOf } from "../errors.js";
 import { OLDEST_PLATFORMS } from "../platform.js";
 import type { HostOptions } from "../types.js";
@@ -22,8 +22,7 @@ function bundledUrl(relaxed: boolean, shared: boolean): [string, URL] {
   return ["core-plain-single.wasm", new URL("./core-plain-single.wasm", import.meta.url)];
 }
 
-async function compile(url: string): Promise<WebAssembly.Module> {
-  const wasm = await fetchWasm(url);
+async function compile(url: string, wasm: Wasm): Promise<WebAssembly.Module> {
   try {
     // Streaming compiles during the download and lets the browser cache the code, but needs the right type.
     const streams = "headers" in wasm && wasm.headers.get("content-type") === "application/wasm";
@@ -43,7 +42,7 @@ const compiled = new Map<string, Promise<WebAssembly.Module>>();
 /** Fetches and compiles the one build that suits this environment, once. */
 export async function compileCore(shared: boolean, { assetsUrl }: HostOptions): Promise<CompiledCore> {
   const url = assetUrl(...bundledUrl(WebAssembly.validate(RELAXED_SIMD_PROBE), shared), assetsUrl);
-  const module = compiled.get(url) ?? compile(url);
+  const module = compiled.get(url) ?? fetchWasm(url, (wasm) => compile(url, wasm));
   compiled.set(url, module);
   try {
     return { module: await module, shared };

@@ -1,8 +1,7 @@
-import { assetError, assetUrl, fetchAsset, importOwnModule } from "../assets.js";
+import { assetError, assetUrl, importOwnModule, unlessStalled } from "../assets.js";
 import { InferenceError, type VisionError } from "../errors.js";
-import { inNode } from "../platform.js";
 import type { HostOptions } from "../types.js";
-import { type Alive, type Reply, type Request, WORKER_NAME } from "./protocol.js";
+import { type Alive, type Hello, type Reply, type Request, WORKER_NAME } from "./protocol.js";
 import { runsInWorker, startWorker } from "./start-worker.js";
 
 /** A line to one runtime. */
@@ -36,14 +35,9 @@ function watchLock(name: string, signal: AbortSignal, onGone: () => void): void 
   navigator.locks.request(name, { signal }, onGone).catch(() => {});
 }
 
-const SILENCE_MS = 3000;
-
-/** A script that is empty, or not ours, starts with no error and never answers. A slow one is ours, and may. */
-async function isAnotherScript(url: string): Promise<boolean> {
-  const script = await fetchAsset(url)
-    .then((response) => response.text())
-    .catch(() => undefined);
-  return script?.includes(WORKER_NAME) === false;
+/** A script that is empty, or not ours, starts with no error and never answers. In Node it ends, and that is reported. */
+function checkScript(url: string, script: string): void {
+  if (!script.includes(WORKER_NAME)) throw assetError(url, "is not the package's worker");
 }
 
 async function workerChannel(options: HostOptions, listener: Listener): Promise<Channel> {
@@ -54,11 +48,18 @@ async function workerChannel(options: HostOptions, listener: Listener): Promise<
       new InferenceError("worker-died", `The worker died: ${cause}. The next call starts a new one.`),
     );
   let started = false;
+  let stopWaiting = () => {};
+  const waiting = new Promise<void>((resolve) => {
+    stopWaiting = resolve;
+  });
   const worker = await startWorker<Reply | Alive>(url, {
     onMessage(message) {
       started = true;
-      if (message.type === "alive")
-        return watchLock(message.lock, closed.signal, () => died("it was stopped"));
+      stopWaiting();
+      if (message.type === "alive") {
+        if (message.lock) watchLock(message.lock, closed.signal, () => died("it was stopped"));
+        return;
+      }
       if (message.type !== "progress") worker.unref?.();
       listener.onReply(message);
     },
@@ -67,12 +68,8 @@ async function workerChannel(options: HostOptions, listener: Listener): Promise<
       else listener.onDeath(assetError(url, `cannot start as a worker${cause ? ` (${cause})` : ""}`));
     },
   });
-  const checkScript = async () => {
-    if (!started && (await isAnotherScript(url)))
-      listener.onDeath(assetError(url, "is not the package's worker"));
-  };
-  // In Node, such a script ends, and that is reported.
-  const silence = inNode ? undefined : setTimeout(checkScript, SILENCE_MS);
+  worker.postMessage({ type: "hello" } satisfies Hello);
+  unlessStalled(url, waiting, (script) => checkScript(url, script)).catch(listener.onDeath);
   return {
     send(request, transfer) {
       worker.postMessage(request, transfer);
@@ -80,7 +77,7 @@ async function workerChannel(options: HostOptions, listener: Listener): Promise<
       if (request.type === "setup" || request.type === "call") worker.ref?.();
     },
     close() {
-      clearTimeout(silence);
+      stopWaiting();
       closed.abort();
       worker.terminate();
     },

@@ -49,8 +49,13 @@ export type Reply =
   | { type: "answer"; value: unknown }
   | { type: "error"; error: ErrorRecord };
 
-/** From a web worker, once it holds the lock that it keeps for life. */
+/** A worker's first message, which it gets before the core has compiled. */
+export interface Hello {
+  type: "hello";
+}
+
+/** Its answer. A web worker sends another once it holds the lock that it keeps for life. */
 export interface Alive {
   type: "alive";
-  lock: string;
+  lock?: string;
 }

@@ -73,7 +73,7 @@ const copies = new Map<string, string>();
 async function sameOriginUrl(url: string): Promise<string> {
   if (new URL(url).origin === location.origin) return url;
   if (!copies.has(url)) {
-    const file = await (await fetchAsset(url)).blob();
+    const file = await fetchAsset(url, (response) => response.blob());
     if (file.type.startsWith("text/html")) throw assetError(url, "is an HTML page, not a script");
     const script = new Blob([file], { type: "text/javascript" });
     copies.set(url, URL.createObjectURL(script));

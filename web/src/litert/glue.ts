@@ -1,5 +1,5 @@
 // Loads LiteRT.js's Emscripten glue, a classic script that exports its factory in CommonJS style.
-import { assetError, neverImported } from "../assets.js";
+import { assetError, neverImported, unlessStalled } from "../assets.js";
 import { messageOf } from "../errors.js";
 import { importAtRunTime, inNode, nodeModule } from "../platform.js";
 
@@ -40,9 +40,10 @@ async function loadInWorker(url: string): Promise<ModuleFactory> {
 
 export async function loadGlue(url: string): Promise<ModuleFactory> {
   const load = inNode ? loadInNode : globalThis.document ? loadInPage : loadInWorker;
-  const factory = await load(url).catch((error) => {
+  const loading = load(url).catch((error) => {
     throw assetError(url, `cannot be loaded (${messageOf(error)})`);
   });
+  const factory = await unlessStalled(url, loading);
   if (typeof factory !== "function")
     throw assetError(url, "is an HTML page or some other file, not LiteRT.js");
   return factory;

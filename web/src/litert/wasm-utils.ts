@@ -1,6 +1,6 @@
 // The build puts this in the place of @litertjs/wasm-utils, whose loader needs `importScripts` or a document, looks
 // for the wasm beside the glue, where bundlers do not leave it, and lets the runtime log to the console.
-import { assetError, bytesOf, fetchWasm } from "../assets.js";
+import { assetError, bytesOf, fetchWasm, StalledAssetError } from "../assets.js";
 import type { BackendFiles } from "../backends.js";
 import { fatalError, lacksMemory, messageOf } from "../errors.js";
 import { inNode, resolveInNode } from "../platform.js";
@@ -64,10 +64,10 @@ export async function createWasmLib<Library>(
   glueFile: string,
 ): Promise<Library> {
   const wasmUrl = locate(glueFile.replace(/js$/, "wasm"));
-  const wasm = await fetchWasm(wasmUrl).catch((error) => {
+  const binary = await fetchWasm(wasmUrl, bytesOf).catch((error) => {
+    if (error instanceof StalledAssetError) throw error;
     throw litertMissing(` If it is installed: ${messageOf(error)}`);
   });
-  const binary = await bytesOf(wasm);
   // Our copy of LiteRT.js's API fits only the wasm of its own release. No version is written in that, but sizes differ.
   if (!LITERT_WASM_SIZES.includes(binary.byteLength))
     throw litertMissing(` No other version works, and ${wasmUrl} is of another.`);

@@ -1,6 +1,6 @@
 // dist/runtime.js: everything that runs beside the core, in one file with no imports. It is a module for the calling
 // thread, the worker's script, and the script of the engine's helper threads.
-import { type HelperJob, inOwnWorker, type Request, WORKER_NAME } from "../host/protocol.js";
+import { type Hello, type HelperJob, inOwnWorker, type Request, WORKER_NAME } from "../host/protocol.js";
 import { inNode, nodeModule } from "../platform.js";
 import { serve } from "./serve.js";
 import { runHelper } from "./threads.js";
@@ -30,10 +30,11 @@ interface Port {
 
 function serveAsWorker(port: Port): void {
   const receive = serve((reply) => port.postMessage(reply, [...new Set(buffersIn(reply))]));
-  port.onmessage = ({ data }: MessageEvent<Request | HelperJob>) => {
+  port.onmessage = ({ data }: MessageEvent<Hello | Request | HelperJob>) => {
     if (!("type" in data)) return runHelper(data, (ready) => port.postMessage(ready));
-    if (data.type === "setup" && !inNode) announceLife();
-    receive(data);
+    if (data.type !== "hello") return receive(data);
+    port.postMessage({ type: "alive" });
+    if (!inNode) announceLife();
   };
 }
 

@@ -1,24 +1,25 @@
 // Loads and starts a copy of onnxruntime-web that is ours alone, whatever copy the app itself may use.
-import { assetError, bytesOf, fetchWasm, importAfresh, neverImported, ownFileInNode } from "../../assets.js";
+import { assetError, bytesOf, fetchWasm, importAfresh, ownFileInNode, preloadAsset } from "../../assets.js";
 import type { BackendFiles } from "../../backends.js";
 import { fatalError, lacksMemory, ModelLoadError, messageOf } from "../../errors.js";
 import { inNode, nodeModule, resolveInNode } from "../../platform.js";
 import { type Ort, startOnnxruntime } from "./onnxruntime-start.js";
 
-let glueHasFailed = false;
-
 async function load({ api = "", glue = "", wasm = "" }: BackendFiles, threads: number): Promise<Ort> {
-  const [ort, binary] = await Promise.all([importAfresh<Ort>(api), fetchWasm(wasm).then(bytesOf)]);
+  const [ort, mjs, binary] = await Promise.all([
+    importAfresh<Ort>(api),
+    preloadAsset(glue),
+    fetchWasm(wasm, bytesOf),
+  ]);
   ort.env.logLevel = "fatal";
   ort.env.wasm.numThreads = threads;
   // Without both paths, its threads would import the app's own bundle.
-  ort.env.wasm.wasmPaths = { mjs: glueHasFailed ? neverImported(glue) : glue, wasm };
+  ort.env.wasm.wasmPaths = { mjs, wasm };
   ort.env.wasm.wasmBinary = binary as ArrayBuffer;
   try {
     await startOnnxruntime(ort, threads);
     return ort;
   } catch (error) {
-    glueHasFailed = true;
     if (threads > 1) return load({ api, glue, wasm }, 1);
     throw lacksMemory(error) ? fatalError(error) : assetError(glue, `cannot start (${messageOf(error)})`);
   } finally {
