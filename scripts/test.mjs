@@ -32,6 +32,7 @@ const steps = {
       "exit",
       "runtime/faults",
       "runtime/isolated",
+      "runtime/worker-thread",
       "cli.test",
     ];
     run(await ensureOtherNode(), [

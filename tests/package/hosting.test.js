@@ -63,13 +63,14 @@ test("the files that are fetched by URL import nothing, so a bundler has only to
 
 describe("an esbuild bundle, with the manual's copy of the files", () => {
   const cwd = scratch("copied");
-  const [, assetsUrl] = /assetsUrl: "(.*?)"/.exec(codeBlocks("bundlers.md", "js")[0]);
+  const [, assetsUrl] = /assetsUrl: "(.*?)"/.exec(codeBlocks("bundlers.md", "js").join(""));
 
   beforeAll(async () => {
     rmSync(cwd, { recursive: true, force: true });
     mkdirSync(cwd, { recursive: true });
     symlinkSync(join(project, "node_modules"), join(cwd, "node_modules"));
-    await exec("bash", ["-ec", codeBlocks("bundlers.md", "sh").join("")], { cwd });
+    const copying = codeBlocks("bundlers.md", "sh").filter((code) => code.includes("cp node_modules"));
+    await exec("bash", ["-ec", copying.join("")], { cwd });
     await build({
       entryPoints: [join(project, "optional.js")],
       bundle: true,

@@ -30,9 +30,9 @@ async function measure(inWorker) {
   };
 }
 
-/** Workers end a while after they are told to. */
+/** Workers end a while after they are told to. Until then they are only counted: one that is ending never answers. */
 async function measureWith(workers, inWorker) {
-  const counts = async () => (await measure(inWorker)).workers;
+  const counts = async () => (await measure(false)).workers;
   await expect.poll(counts, { timeout: 30_000 }).toBeLessThanOrEqual(workers);
   return measure(inWorker);
 }
@@ -82,7 +82,7 @@ const cases = PLACES.flatMap(([where, place]) =>
 // Firefox has no way to measure.
 describe.skipIf(server?.browser === "firefox").for(cases)(
   "%s",
-  { timeout: 1_800_000 },
+  { timeout: LONG ? 1_800_000 : 180_000 },
   ([name, engine, options]) => {
     // An onnxruntime on this thread keeps its second thread for later tasks, also of the tests that follow.
     const lasting = options.worker || engine === "builtin" ? 0 : 1;

@@ -1,4 +1,5 @@
 // What is particular to a runtime on one of Node's worker threads.
+import { openAsBlob } from "node:fs";
 import { Detector, InferenceError } from "saccade-vision";
 import { expect, onTestFinished, test } from "vitest";
 import { defaultModel, samplePicture } from "../support/env.js";
@@ -37,3 +38,10 @@ test.for(["exit", "throw"])(
     expectTinyBox(await task.predict(WHITE));
   },
 );
+
+test("a Blob that is backed by a file reaches the worker, also as a slice or a File", async () => {
+  const task = await keep(Detector.create(await openAsBlob(defaultModel)));
+  const backed = await openAsBlob(samplePicture);
+  for (const picture of [backed, backed.slice(), new File([backed], "a.jpg")])
+    expectSampleObjects((await task.predict(picture))[0].detections);
+});

@@ -3,13 +3,9 @@ import { draw } from "saccade-vision/draw";
 import { ref } from "vue";
 
 globalThis.probe = async ({ model, picture }) => {
-  const options = ref({
-    providers: ["wasm"],
-    labels: ["qr_code", "barcode"],
-    classes: ["qr_code", 1],
-    tiles: false,
-  });
-  const task = ref(await Detector.create(model, options.value));
+  const options = ref({ classes: ["qr_code", 1], tiles: false });
+  const creation = ref({ ...options.value, providers: ["wasm"], labels: ["qr_code", "barcode"] });
+  const task = ref(await Detector.create(model, creation.value));
   const results = ref(await task.value.predict(ref([picture]).value, options.value));
   draw(document.createElement("canvas"), results.value[0], ref({ colors: ["red"] }).value);
 
