@@ -79,8 +79,8 @@ export async function bundle(glueFile) {
       plugins: [
         publishedAs({
           "index.js": "./index.js",
-          "runtime/entry.js": "./runtime.js",
-          "loading/yaml.js": "./yaml.js",
+          "worker/entry.js": "./runtime.js",
+          "caller/loading/yaml.js": "./yaml.js",
         }),
       ],
       entryPoints: ["service-worker.ts"],
@@ -91,20 +91,20 @@ export async function bundle(glueFile) {
       write: false,
       minify: true,
       conditions: ["onnxruntime-web-use-extern-wasm"],
-      alias: { "@litertjs/wasm-utils": "./litert/wasm-utils.ts" },
+      alias: { "@litertjs/wasm-utils": "./worker/engines/litert/wasm-utils.ts" },
       entryPoints: {
-        runtime: "runtime/entry.ts",
-        "litert-engine": "litert-engine.ts",
-        "onnxruntime-wasm": "runtime/engines/onnxruntime-wasm.ts",
-        "onnxruntime-webgpu": "runtime/engines/onnxruntime-webgpu.ts",
-        yaml: "loading/yaml.ts",
+        runtime: "worker/entry.ts",
+        "litert-engine": "worker/engines/litert/instance.ts",
+        "onnxruntime-wasm": "worker/engines/onnxruntime/api-wasm.ts",
+        "onnxruntime-webgpu": "worker/engines/onnxruntime/api-webgpu.ts",
+        yaml: "caller/loading/yaml.ts",
       },
     }).then(writeWithImportHints),
     build({
       ...common,
       platform: "node",
       minify: true,
-      entryPoints: { "onnxruntime-node": "runtime/engines/onnxruntime-node.ts" },
+      entryPoints: { "onnxruntime-node": "worker/engines/onnxruntime/api-node.ts" },
     }),
     build({ ...common, platform: "node", packages: "external", entryPoints: { cli: "cli/main.ts" } }),
   ]);

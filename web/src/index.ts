@@ -1,8 +1,21 @@
 /** @internal */
-export { provideModule } from "./assets.js";
+
+export * from "./caller/fuse/index.js";
 /** @internal */
-export { registerBackend } from "./backends.js";
-export * from "./compose/index.js";
+export { registerBackend } from "./caller/host/backend-files.js";
+export * from "./caller/lfm2/index.js";
+/** @internal */
+export { checkOptions, rule } from "./caller/options/check.js";
+export type * from "./caller/results/detection.js";
+export { BoundingBox, type OrientedBox, type Point } from "./caller/results/geometry.js";
+export { Mask } from "./caller/results/mask.js";
+export * from "./caller/results/results.js";
+export type * from "./caller/stream/index.js";
+export { Task } from "./caller/tasks/task.js";
+export * from "./caller/tasks/tasks.js";
+export * from "./caller/tools.js";
+export * from "./caller/track/index.js";
+export { provideModule } from "./shared/assets.js";
 export {
   FusionError,
   ImageLoadError,
@@ -12,18 +25,6 @@ export {
   NoDetectionsError,
   ProviderNotAvailableError,
   VisionError,
-} from "./errors.js";
-export * from "./lfm2/index.js";
-/** @internal */
-export { checkDrawOptions } from "./options/draw-rules.js";
-export { hasFloat16Array } from "./platform.js";
-export type * from "./results/detection.js";
-export { BoundingBox, type OrientedBox, type Point } from "./results/geometry.js";
-export { Mask } from "./results/mask.js";
-export * from "./results/results.js";
-export type * from "./stream/index.js";
-export { Task } from "./tasks/task.js";
-export * from "./tasks/tasks.js";
-export * from "./tools.js";
-export * from "./track/index.js";
-export type * from "./types.js";
+} from "./shared/errors.js";
+export { hasFloat16Array } from "./shared/platform.js";
+export type * from "./shared/types.js";

@@ -1,6 +1,7 @@
 // Importing this once makes .tflite models run in a bundle.
-import { assetUrl, dependencyUrl } from "./assets.js";
+
 import { registerBackend } from "./index.js";
+import { assetUrl, dependencyUrl } from "./shared/assets.js";
 
 registerBackend("litert", (assetsUrl) => {
   // Bundlers find the files by these literal paths. The "compat" pair is for browsers without relaxed SIMD.

@@ -1,7 +1,9 @@
 // Importing this once makes the package work in a service worker, where nothing can be imported later.
-import { provideModule } from "./index.js";
-import * as yaml from "./loading/yaml.js";
-import * as runtime from "./runtime/entry.js";
 
-provideModule("runtime.js", runtime);
+import * as yaml from "./caller/loading/yaml.js";
+import { provideModule } from "./index.js";
+import type { RuntimeModule } from "./shared/protocol.js";
+import * as runtime from "./worker/entry.js";
+
+provideModule("runtime.js", runtime satisfies RuntimeModule);
 provideModule("yaml.js", yaml);

@@ -1,6 +1,7 @@
 // Importing this once makes `providers: ["webgpu"]` available.
-import { assetUrl, dependencyUrl } from "./assets.js";
+
 import { registerBackend } from "./index.js";
+import { assetUrl, dependencyUrl } from "./shared/assets.js";
 
 registerBackend("webgpu", (assetsUrl) => {
   const glue = new URL("onnxruntime-web/ort-wasm-simd-threaded.asyncify.mjs", import.meta.url);

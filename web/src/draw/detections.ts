@@ -1,5 +1,5 @@
-import type { Detection, Keypoint } from "../results/detection.js";
-import type { Point } from "../results/geometry.js";
+import type { Detection, Keypoint } from "../caller/results/detection.js";
+import type { Point } from "../caller/results/geometry.js";
 import { colorOf } from "./colors.js";
 import { drawMasks } from "./masks.js";
 import { type Painter, TAG_HEIGHT } from "./painter.js";

@@ -1,7 +1,8 @@
 // saccade-vision/draw
-import { checkDrawOptions } from "../index.js";
-import type { Result } from "../results/results.js";
+
+import type { Result } from "../caller/results/results.js";
 import { drawDetections } from "./detections.js";
+import { checkDrawOptions } from "./options.js";
 import { layOver } from "./overlay.js";
 import { Painter } from "./painter.js";
 import type { DrawingCanvas, DrawOptions, View } from "./types.js";

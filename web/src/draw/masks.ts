@@ -1,4 +1,4 @@
-import type { Mask } from "../results/mask.js";
+import type { Mask } from "../caller/results/mask.js";
 import type { Rgb } from "./colors.js";
 import { type Painter, packed, type Samples } from "./painter.js";
 import type { Rect } from "./types.js";

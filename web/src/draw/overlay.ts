@@ -1,5 +1,5 @@
 // Lays a canvas on an element, and finds where that element shows its picture.
-import type { Size } from "../types.js";
+import type { Size } from "../shared/types.js";
 import type { DrawOptions, Rect, View } from "./types.js";
 
 type Over = NonNullable<DrawOptions["over"]>;

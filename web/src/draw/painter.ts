@@ -1,5 +1,5 @@
-import type { Point } from "../results/geometry.js";
-import type { Size } from "../types.js";
+import type { Point } from "../caller/results/geometry.js";
+import type { Size } from "../shared/types.js";
 import { inkOn, type Rgb } from "./colors.js";
 import type { DrawingCanvas, Rect, View } from "./types.js";
 

@@ -1,4 +1,4 @@
-import type { Detection } from "../results/detection.js";
+import type { Detection } from "../caller/results/detection.js";
 
 /** A browser's canvas, or one with the same API, such as that of `@napi-rs/canvas`. */
 export interface DrawingCanvas {

@@ -5,8 +5,8 @@ import type {
   EmbeddingResult,
   RestorationResult,
   SemanticResult,
-} from "../results/results.js";
-import type { Size } from "../types.js";
+} from "../caller/results/results.js";
+import type { Size } from "../shared/types.js";
 import { type Colored, colorOf } from "./colors.js";
 import { scored } from "./detections.js";
 import { type Painter, packed, TAG_HEIGHT } from "./painter.js";

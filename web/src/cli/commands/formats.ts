@@ -1,27 +1,9 @@
-import { instantiateHere } from "../../host/local-core.js";
+import { instantiateHere } from "../../caller/host/local-object.js";
+import type { FamilyRow, Support } from "../../shared/local-core.js";
 import { defineCommand, UsageError } from "../command.js";
 import { printJson, printLines, table } from "../terminal.js";
 
-interface Support {
-  checked: boolean;
-  /** Why it does not run. */
-  reason?: string;
-}
-
-interface Row {
-  family: string;
-  task: string;
-  onnx: Support;
-  tflite: Support;
-}
-
-declare module "../../core/types.js" {
-  interface CoreModule {
-    families(): Row[];
-  }
-}
-
-function select(rows: Row[], key: "family" | "task", wanted: string | undefined): Row[] {
+function select(rows: FamilyRow[], key: "family" | "task", wanted: string | undefined): FamilyRow[] {
   const selected = rows.filter((row) => wanted === undefined || row[key] === wanted);
   if (selected.length > 0) return selected;
   const known = [...new Set(rows.map((row) => row[key]))];
@@ -30,7 +12,7 @@ function select(rows: Row[], key: "family" | "task", wanted: string | undefined)
 
 const status = ({ checked, reason }: Support) => (reason ? "no" : checked ? "checked" : "yes");
 
-function describe(rows: Row[]): string[] {
+function describe(rows: FamilyRow[]): string[] {
   const reasons = rows.flatMap(({ family, onnx, tflite }) =>
     Object.entries({ ONNX: onnx, TFLite: tflite })
       .filter(([, { reason }]) => reason)

@@ -1,8 +1,0 @@
-import { ProviderNotAvailableError } from "../errors.js";
-
-export function litertMissing(more = ""): ProviderNotAvailableError {
-  return new ProviderNotAvailableError(
-    "litert-missing",
-    `TFLite models need LiteRT.js: run \`npm install ${LITERT.name}@${LITERT.version}\`.${more}`,
-  );
-}

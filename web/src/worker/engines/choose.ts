@@ -1,0 +1,116 @@
+// Which engine runs a model on a given provider.
+
+import { ModelLoadError, ProviderNotAvailableError } from "../../shared/errors.js";
+import type { EngineWishes } from "../../shared/jobs.js";
+import { hasFloat16Array } from "../../shared/platform.js";
+import type { EngineName, Provider } from "../../shared/types.js";
+import type { ModelFile, Pipeline } from "../core/bindings.js";
+import type { Threads } from "../threads.js";
+import type { EngineJob } from "./engine.js";
+import { openLitert } from "./litert/open.js";
+import { openOnnxruntime } from "./onnxruntime/open.js";
+import type { Engine } from "./shared-engine.js";
+
+export interface Choice {
+  name: EngineName;
+  /** How many run now. */
+  readonly threads: number;
+  /** Undefined for the builtin engine. */
+  external?: Engine;
+  /** Why the builtin engine was passed over. */
+  reason?: string;
+}
+
+interface Candidate {
+  file: ModelFile;
+  pipeline: Pipeline;
+  threads: Threads;
+  wishes: EngineWishes;
+}
+
+function unavailable(reason: string): never {
+  throw new ProviderNotAvailableError("provider-unavailable", reason);
+}
+
+async function external(
+  { file, pipeline, threads }: Candidate,
+  name: EngineName,
+  open: (job: Omit<EngineJob, "files">) => Promise<Engine>,
+): Promise<Choice> {
+  // Where our own helper threads cannot start, neither can the engine's.
+  await threads.started;
+  file.makeRunnable();
+  const header = file.header();
+  const engine = await open({ model: file.runnable(), header, threads: threads.running });
+  try {
+    pipeline.useExternal();
+  } catch (error) {
+    await engine.release();
+    throw error;
+  }
+  return { name, threads: engine.threads, external: engine };
+}
+
+/** Only a graph that takes float16, and was not asked to widen, stays in half: on the CPU that is the slower form. */
+function widenUnlessFedHalf({ file, wishes }: Candidate): void {
+  if (wishes.widenHalf || !file.header().inputs.some(({ type }) => type === "float16")) file.widenHalf();
+}
+
+async function onWebGpu(candidate: Candidate): Promise<Choice> {
+  const { file, wishes } = candidate;
+  const { format, quantized } = file.header();
+  const files = wishes.backends.webgpu;
+  if (format !== "onnx") unavailable("it runs only ONNX models");
+  if (wishes.engine !== "auto" && wishes.engine !== "onnxruntime")
+    unavailable(`the ${wishes.engine} engine has no GPU path`);
+  if (quantized) unavailable("quantised models give wrong results on it");
+  if (!files) unavailable('the app has not imported "saccade-vision/webgpu"');
+  if (!globalThis.navigator?.gpu) unavailable("this environment has no WebGPU");
+  const adapter = (await navigator.gpu.requestAdapter()) ?? unavailable("there is no GPU adapter");
+
+  // Without shader-f16, onnxruntime gives zeros for float16 weights, and no error.
+  const lacksHalf = !adapter.features.has("shader-f16") && file.widenHalf();
+  if (wishes.widenHalf || !hasFloat16Array()) file.widenHalf();
+  const choice = await external(candidate, "onnxruntime", (job) =>
+    openOnnxruntime({ ...job, files }, "webgpu"),
+  );
+  return lacksHalf
+    ? { ...choice, reason: "The GPU has no shader-f16, so the model runs in float32." }
+    : choice;
+}
+
+async function onWasm(candidate: Candidate): Promise<Choice> {
+  const { file, pipeline, threads, wishes } = candidate;
+  const { engine, backends } = wishes;
+  const isTflite = file.header().format === "tflite";
+  if (engine !== "auto" && isTflite !== (engine === "litert")) {
+    throw new ModelLoadError(
+      "engine-unsuitable",
+      `The ${engine} engine cannot run this format. Leave \`engine\` out.`,
+    );
+  }
+  if (isTflite) return external(candidate, "litert", (job) => openLitert({ ...job, files: backends.litert }));
+
+  const obstacle = engine === "onnxruntime" ? undefined : pipeline.useBuiltin(threads.pool, threads.wanted);
+  if (obstacle === "") {
+    await threads.started;
+    return {
+      name: "builtin",
+      get threads() {
+        return threads.running;
+      },
+    };
+  }
+  if (engine === "builtin")
+    throw new ModelLoadError("engine-unsuitable", `${obstacle} Leave \`engine\` out.`);
+  widenUnlessFedHalf(candidate);
+  const files = backends.onnxruntime;
+  return {
+    ...(await external(candidate, "onnxruntime", (job) => openOnnxruntime({ ...job, files }, "wasm"))),
+    reason: obstacle,
+  };
+}
+
+export function chooseEngine(provider: Provider, candidate: Candidate): Promise<Choice> {
+  return provider === "webgpu" ? onWebGpu(candidate) : onWasm(candidate);
+}

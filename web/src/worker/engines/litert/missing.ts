@@ -1,0 +1,8 @@
+import { ProviderNotAvailableError } from "../../../shared/errors.js";
+
+export function litertMissing(more = ""): ProviderNotAvailableError {
+  return new ProviderNotAvailableError(
+    "litert-missing",
+    `TFLite models need LiteRT.js: run \`npm install ${LITERT.name}@${LITERT.version}\`.${more}`,
+  );
+}
