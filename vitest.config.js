@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { playwright } from "@vitest/browser-playwright";
 import { defineConfig } from "vitest/config";
+import { findWebKit } from "./scripts/toolchain/browser.mjs";
 import { launchOptions } from "./tests/support/chromium.js";
 import { ISOLATION_HEADERS, serveFolders } from "./tests/support/file-server.js";
 import { stockFirefox } from "./tests/support/firefox.js";
 import { measureHeap } from "./tests/support/heap-command.js";
+import { stockWebKit } from "./tests/support/webkit.js";
 
 const root = import.meta.dirname;
 const long = Boolean(process.env.SACCADE_LONG);
@@ -43,6 +45,7 @@ const chromium = {
   provider: playwright({ launchOptions: await launchOptions() }),
 };
 const firefox = { browser: "firefox", provider: stockFirefox() };
+const webkit = { browser: "webkit", provider: stockWebKit() };
 
 /** `headers` go with every answer of its server. */
 function inBrowser(name, include, { browser, provider }, placement, headers = {}) {
@@ -63,11 +66,11 @@ function inBrowser(name, include, { browser, provider }, placement, headers = {}
   return { extends: true, plugins: [serveFiles(headers)], test };
 }
 
-const everyCase = ["tests/{suites,browser}/**/*.test.js"];
-const everyButScreenshots = ["tests/{suites,browser}/**/!(draw-over).test.js"];
-const mainSuites = "tests/suites/{detector,draw,model-files,stream,tracker}.test.js";
-const mainCases = [mainSuites, "tests/browser/{image-sources,litert-entry,stream-video}.test.js"];
-const runtimeCases = ["tests/runtime/*.test.js"];
+const everyCase = ["tests/{node-and-browser,browser-only}/**/*.test.js"];
+const everyButScreenshots = ["tests/{node-and-browser,browser-only}/**/!(draw-over).test.js"];
+const mainSuites = "tests/node-and-browser/{detector,draw,model-files,stream,tracker}.test.js";
+const mainCases = [mainSuites, "tests/browser-only/{image-sources,litert-entry,stream-video}.test.js"];
+const threadCases = ["tests/threads-and-crashes/*.test.js"];
 
 // Every project tests the built package in dist/, by its public name.
 export default defineConfig({
@@ -79,23 +82,36 @@ export default defineConfig({
     fileParallelism: false,
     provide: { long },
     projects: [
-      inNode("node", ["tests/{suites,node}/**/*.test.js"]),
-      inNode("node-main-thread", [mainSuites, "tests/suites/{image-files,tflite}.test.js"], {
+      inNode("node", ["tests/{node-and-browser,node-only}/**/*.test.js"]),
+      inNode("node-main-thread", [mainSuites, "tests/node-and-browser/{image-files,tflite}.test.js"], {
         placement: { worker: false },
       }),
-      inBrowser("worker", everyCase, chromium, { worker: true }),
-      inBrowser("main-thread", everyCase, chromium, { worker: false }),
+      inBrowser("chromium", everyCase, chromium, { worker: true }),
+      inBrowser("chromium-main-thread", everyCase, chromium, { worker: false }),
       inBrowser("firefox", long ? everyButScreenshots : mainCases, firefox, { worker: true }),
-      inNode("runtime-node", runtimeCases, { execArgv: ["--expose-gc"] }),
-      inBrowser("runtime-chromium", runtimeCases, chromium, {}, ISOLATION_HEADERS),
+      inNode("threads-node", threadCases, { execArgv: ["--expose-gc"] }),
+      inBrowser("threads-chromium", threadCases, chromium, {}, ISOLATION_HEADERS),
       inBrowser(
-        "runtime-firefox",
-        long ? runtimeCases : ["tests/runtime/{collection,isolated}.test.js"],
+        "threads-firefox",
+        long ? threadCases : ["tests/threads-and-crashes/{collection,isolated}.test.js"],
         firefox,
         {},
         ISOLATION_HEADERS,
       ),
-      inNode("pages", ["tests/pages/*.test.js"]),
+      ...(findWebKit()
+        ? [
+            inBrowser("webkit", long ? everyButScreenshots : mainCases, webkit, { worker: true }),
+            inBrowser(
+              "threads-webkit",
+              ["tests/threads-and-crashes/isolated.test.js"],
+              webkit,
+              {},
+              ISOLATION_HEADERS,
+            ),
+          ]
+        : []),
+      inNode("toolchain", ["tests/toolchain/*.test.js"]),
+      inNode("scripted-server", ["tests/scripted-server/*.test.js"]),
       inNode("package", ["tests/package/*.test.js"]),
       inNode("reference-node", ["tests/reference/*.test.js"]),
       inBrowser("reference-chromium", ["tests/reference/*.test.js"], chromium, {}),

@@ -1,7 +1,7 @@
 // Runs every test that needs no Python toolkit. Arguments choose among: native, wasm, vitest, other-node.
 import { join } from "node:path";
 import { buildPackage } from "./build/package.mjs";
-import { ensureChromium, ensureFirefox } from "./toolchain/browser.mjs";
+import { ensureChromium, ensureFirefox, findWebKit } from "./toolchain/browser.mjs";
 import { buildNative, buildWasm } from "./toolchain/cmake.mjs";
 import { ensureOtherNode } from "./toolchain/node.mjs";
 import { run } from "./toolchain/shell.mjs";
@@ -20,6 +20,8 @@ const steps = {
     await buildPackage();
     await ensureChromium();
     await ensureFirefox();
+    if (!findWebKit())
+      console.log("Skipped WebKit: it needs webkit2gtk-driver and xvfb. See docs/contributing.md.");
     run("npx", ["vitest", "run", "--project=!reference-*"]);
   },
   async "other-node"() {
@@ -30,16 +32,16 @@ const steps = {
       "stream",
       "tflite",
       "exit",
-      "runtime/faults",
-      "runtime/isolated",
-      "runtime/worker-thread",
+      "crashes/worker-thread",
+      "crashes/faults",
+      "crashes/isolated",
       "cli.test",
     ];
     run(await ensureOtherNode(), [
       "node_modules/vitest/vitest.mjs",
       "run",
       "--project=node",
-      "--project=runtime-node",
+      "--project=threads-node",
       ...tests,
     ]);
   },

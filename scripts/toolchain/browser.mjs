@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { debianPackages, hasApt } from "./debian.mjs";
 import { run, toolchain, which } from "./shell.mjs";
@@ -44,4 +44,23 @@ async function debianFirefox() {
 export async function ensureFirefox() {
   process.env.SACCADE_FIREFOX ??= which("firefox-esr", "firefox") ?? (await debianFirefox());
   return process.env.SACCADE_FIREFOX;
+}
+
+/** WebKitGTK's own small browser: `SACCADE_WEBKIT`, or the system's. Undefined without it, or without Xvfb. */
+export function findWebKit() {
+  if (!which("Xvfb")) return undefined;
+  const folders = readdirSync("/usr/lib").filter((folder) => folder.includes("-linux-"));
+  const programs = folders.map((folder) => join("/usr/lib", folder, "webkit2gtk-4.1/MiniBrowser"));
+  return process.env.SACCADE_WEBKIT ?? programs.find(existsSync);
+}
+
+/** WebKit starts its helpers from fixed paths, so it cannot be unpacked elsewhere. This needs root. */
+export function installWebKit() {
+  if (findWebKit()) return;
+  run("apt-get", ["-qq", "update"]);
+  run("apt-get", ["-qq", "-y", "--no-install-recommends", "install", "webkit2gtk-driver", "xvfb"], {
+    env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
+  });
+  if (!findWebKit())
+    throw new Error("WebKitGTK is installed, but its MiniBrowser is not found. Set SACCADE_WEBKIT.");
 }

@@ -1,12 +1,11 @@
-// Lets vitest run in a stock Firefox, which Playwright cannot drive. Its page reports by itself, so no driver is needed.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { defineBrowserProvider } from "@vitest/browser";
 import { ensureFirefox } from "../../scripts/toolchain/browser.mjs";
 import { listen } from "./chromium.js";
+import { stockBrowser } from "./stock-browser.js";
 
 /** What Firefox still wants from outside goes to a proxy of ours, which refuses it. Loopback addresses pass it by. */
 const preferences = (proxyPort) => ({
@@ -59,18 +58,4 @@ async function launch(url) {
   };
 }
 
-export function stockFirefox() {
-  return defineBrowserProvider({
-    name: "stock-firefox",
-    providerFactory() {
-      const closers = [];
-      return {
-        name: "stock-firefox",
-        supportsParallelism: false,
-        getCommandsContext: () => ({}),
-        openPage: async (_, url) => void closers.push(await launch(url)),
-        close: async () => void (await Promise.all(closers.splice(0).map((close) => close()))),
-      };
-    },
-  });
-}
+export const stockFirefox = () => stockBrowser("stock-firefox", launch);

@@ -53,7 +53,7 @@ test("the page of errors has every code that is thrown, and no other", () => {
 });
 
 test("every task, function and error class is named", () => {
-  const internal = /^(registerBackend|provideModule|checkDrawOptions|Task|BoundingBox|Mask|\w+Result)$/;
+  const internal = /^(registerBackend|provideModule|checkOptions|rule|Task|BoundingBox|Mask|\w+Result)$/;
   expect(
     Object.keys(exported).filter((name) => !internal.test(name) && !manual.includes(`\`${name}`)),
   ).toEqual([]);
