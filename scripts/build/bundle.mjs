@@ -51,10 +51,10 @@ function writeWithImportHints({ outputFiles }) {
     );
 }
 
-export async function bundle(glueFile) {
+export async function bundle(glueFile, outdir) {
   const common = {
     absWorkingDir: join(root, "web/src"),
-    outdir: join(root, "dist"),
+    outdir,
     bundle: true,
     format: "esm",
     // The oldest that docs/bundlers.md names.

@@ -76,7 +76,7 @@ describe("LiteRT.js in Node", () => {
 describe("saccade formats", () => {
   test("says why a combination does not run", () => {
     const { stdout } = saccade("formats", "--family", "rfdetr");
-    expect(stdout).toMatch(/^rfdetr +detect +checked +no$/m);
+    expect(stdout).toMatch(/^rfdetr +detect +checked by script +no$/m);
     expect(stdout).toMatch(/^rfdetr does not run from TFLite: .*STRIDED_SLICE/m);
     expect(stdout).not.toContain("yolox");
   });

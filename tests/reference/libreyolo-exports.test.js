@@ -9,13 +9,11 @@ const cases = await readJson(referenceFile(`${FOLDER}/cases.json`)).catch(() => 
 
 const LIMITS = { box: 0.001, value: 1e-5, grey: 1, pixels: 0.001 };
 
-const OPTIONS = { "siglip2-classify.onnx": { family: "siglip2" } };
-
 describe.skipIf(cases.length === 0)("real LibreYOLO exports", () => {
   test.each(cases)("$model on $picture", async (expected) => {
     const differences = differencesFrom(
       expected,
-      await predictCase(FOLDER, expected, OPTIONS[expected.model]),
+      await predictCase(FOLDER, expected),
     );
     expectWithin(differences, LIMITS);
   });
@@ -26,14 +24,13 @@ describe.skipIf(cases.length === 0)("real LibreYOLO exports", () => {
     expect(largestDifference(rgbOf(tiled), whole.values)).toBeLessThanOrEqual(1);
   });
 
-  test.skipIf(inBrowser)("are the ones that the family table calls checked", async () => {
+  test.skipIf(inBrowser)("are the ones that the family table says this script checks", async () => {
     const script = "../../scripts/models-matrix.mjs";
     const rows = (await import(/* @vite-ignore */ script)).familyRows();
     const claimed = rows
-      .slice(rows.findIndex(({ family }) => family === "yolo9"))
       .flatMap((row) =>
         ["onnx", "tflite"]
-          .filter((format) => row[format].checked)
+          .filter((format) => row[format].checkedBy === "script")
           .map((format) => `${row.family}-${row.task}.${format}`),
       );
     expect(new Set(claimed)).toEqual(new Set(cases.map(({ model }) => model.replace(/\.(int8|nms)/, ""))));
