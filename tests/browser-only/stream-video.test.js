@@ -140,13 +140,14 @@ test.for(["silent", "with sound"])("the loop ends when the caller stops the came
 
 test("a video file is followed to its end, and a broken one rejects", async () => {
   const recorder = new MediaRecorder(camera.stream);
-  const started = new Promise((resolve) => recorder.addEventListener("start", resolve));
-  const recorded = new Promise((resolve) => recorder.addEventListener("dataavailable", resolve));
-  recorder.start();
-  await started;
-  await sleep(1000);
+  // It records by frames rather than by the clock, as a busy machine may encode only one in a second.
+  const chunks = [];
+  recorder.addEventListener("dataavailable", ({ data }) => data.size > 0 && chunks.push(data));
+  recorder.start(100);
+  await expect.poll(() => chunks.length, { timeout: 60_000 }).toBeGreaterThanOrEqual(8);
   recorder.stop();
-  const video = videoOf({ src: URL.createObjectURL((await recorded).data) });
+  await new Promise((resolve) => recorder.addEventListener("stop", resolve));
+  const video = videoOf({ src: URL.createObjectURL(new Blob(chunks, { type: chunks[0].type })) });
   const loop = watch(video);
   await loop.done;
   expect(video.ended).toBe(true);
