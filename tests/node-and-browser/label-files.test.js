@@ -22,6 +22,7 @@ test.each([
   ["aligned numbers, in any order", "  2\tdog\n  0\tcat\n\n  1\tsea lion"],
   ["CSV", '0,cat\n1,"sea lion"\n2,dog'],
   ["a spreadsheet, with a heading", "id;name\n0;cat\n1;sea lion\n2;dog"],
+  ["a spreadsheet, with empty cells", "name,id,\ncat,0,\n,,\nsea lion,1,\ndog,2,"],
   ["colons", "0: cat\n1: 'sea lion'\n2:dog"],
   ["a Python dict", "{0: 'cat',\n 1: \"sea lion\",\n 2: '\\x64og',\n}"],
   ["a Python list", "['cat', 'sea lion', 'dog']"],
@@ -69,6 +70,7 @@ test("YAML's words and numbers are names", async () => {
 
 test.each([
   ["1 cat\n2 lion\n3 dog", /numbered from 1/],
+  ["id,name,colour\n0,cat,red\n1,lion,blue\n2,dog,red", /more than two columns/],
   ["0,cat\n0,lion\n1,dog", /one id to several/],
   ["train: ../images\nval: ../val\nnc: 3", /no list or map called `names`/],
   ["nc: 4\nnames: [a, b, c]", /3 names, but its `nc` is 4/],

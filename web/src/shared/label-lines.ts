@@ -21,11 +21,17 @@ function splitNumber(line: string): NumberedLine | undefined {
   return { id: Number(id), name: unquoted, mayBeName };
 }
 
-/** The lines as ids and names, unless one of them does not start with a number. A table's heading is left out. */
-function numberedLines(lines: string[]): NumberedLine[] | undefined {
-  const filled = lines.filter(Boolean);
-  const hasHeading = /^"?(id|index|class[ _]?id|)"?\s*[,;\t]/i.test(filled[0] ?? "");
-  const split = filled.slice(hasHeading ? 1 : 0).map(splitNumber);
+const ID_HEADING = /^"?(id|index|class[ _]?id)"?$/i;
+
+/** The lines as ids and names, unless one of them has no number. A table's heading and empty cells are left out. */
+function numberedLines(lines: string[], refuse: (problem: string) => never): NumberedLine[] | undefined {
+  let rows = lines.map((line) => line.replace(/(?<![,;])[,;]+$/, "")).filter(Boolean);
+  const heading = rows[0]?.split(/\s?[,;\t]\s?/) ?? [];
+  const idColumn = heading.length > 1 ? heading.findIndex((cell) => ID_HEADING.test(cell)) : -1;
+  if (idColumn >= 0 && heading.length > 2) refuse("It has more than two columns. Keep only the ids and the names.");
+  if (idColumn >= 0) rows = rows.slice(1);
+  if (idColumn === 1) rows = rows.map((row) => row.replace(/^(.*)[,;\t] *("?\d+"?)$/, "$2,$1"));
+  const split = rows.map(splitNumber);
   return split.length > 0 && split.every((line) => line !== undefined) ? split : undefined;
 }
 
@@ -37,7 +43,7 @@ export function namesOnLines(text: string, fileName: string): Names {
     .trimEnd()
     .split(/\r\r?\n|[\r\n]/)
     .map((line) => line.trim());
-  const numbered = numberedLines(lines);
+  const numbered = numberedLines(lines, refuse);
   if (!numbered) return lines;
 
   const ids = new Set(numbered.map(({ id }) => id));

@@ -44,7 +44,7 @@ async function namesInYaml(text: string, name: string, { assetsUrl }: Options): 
     const lines = text.replace(/\r\r?\n?/g, "\n");
     parsed = Object(yaml.parse(lines, { schema: "failsafe", uniqueKeys: false, logLevel: "error" }));
   } catch (cause) {
-    return refuse(`${name} is not YAML: ${messageOf(cause)}`, cause);
+    return refuse(`${name} is not YAML: ${messageOf(cause).split(":\n")[0]}`, cause);
   }
   const isBare = Object.keys(parsed).every((key) => /^\d+$/.test(key));
   const names = isBare ? parsed : parsed.names;
