@@ -10,17 +10,19 @@ namespace {
 
 // Describes the C++ exception that `rethrow`, a JavaScript function, throws. Catching it here also frees it.
 val describeFailure(const val& rethrow) {
-  const auto describe = [](int kind, const char* code, const char* message) {
-    return object({{"kind", val(kind)}, {"code", val(code)}, {"message", val(std::string(message))}});
+  const auto describe = [](ErrorKind kind, const char* code, const char* message) {
+    return object(
+        {{"name", val(errorClassName(kind))}, {"code", val(code)}, {"message", val(std::string(message))}});
   };
   try {
     rethrow();
   } catch (const Error& error) {
-    return describe(static_cast<int>(error.kind), error.code, error.what());
+    return describe(error.kind, error.code, error.what());
   } catch (const std::bad_alloc&) {
-    return describe(-1, "out-of-memory", "");  // short, since there may be no room for a string
+    // No message, since there may be no room for a string.
+    return describe(ErrorKind::Inference, "out-of-memory", "");
   } catch (const std::exception& error) {
-    return describe(-1, "internal", error.what());
+    return describe(ErrorKind::Inference, "internal", error.what());
   }
   return val::undefined();
 }

@@ -2,15 +2,20 @@
 
 #include "model/family.h"
 #include "model/tflite.h"
-#include "tiling/restore_tiles.h"
 #include "values.h"
 
 namespace saccade::js {
 namespace {
 
 val fromSupport(const Support& support) {
-  return object({{"checked", val(support.checked)},
-                 {"reason", support.reason != nullptr ? val(support.reason) : val::undefined()}});
+  val out = object({{"checked", val(support.checkedBy != CheckedBy::Nothing)}});
+  if (support.checkedBy == CheckedBy::Ci) out.set("checkedBy", val("ci"));
+  if (support.checkedBy == CheckedBy::LibreYoloScript) {
+    out.set("checkedBy", val("script"));
+    out.set("toolkit", val(kCheckedLibreYolo));
+  }
+  if (support.reason != nullptr) out.set("reason", val(support.reason));
+  return out;
 }
 
 val fromFamily(const Family* row) {
@@ -37,18 +42,9 @@ val toolkitFamilies() {
 
 }  // namespace
 
-// clang-format off
 EMSCRIPTEN_BINDINGS(formats) {
   emscripten::function("families", &toolkitFamilies);
   emscripten::function("parseMetadata", &metadataEntries);
-
-  emscripten::class_<RestoreTiles>("RestoreTiles")
-      .constructor(+[](const val& image, const val& canvas, int upscale) { return std::make_unique<RestoreTiles>(toSize(image), toSize(canvas), upscale); })
-      .function("areas", +[](const RestoreTiles& tiles) { return array(tiles.areas(), fromRect); })
-      .function("add", &RestoreTiles::add)
-      .function("takeAlphaOf", +[](RestoreTiles& tiles, const Image& image) { tiles.takeAlphaOf(image.view()); })
-      .function("finish", &RestoreTiles::finish);
 }
-// clang-format on
 
 }  // namespace saccade::js

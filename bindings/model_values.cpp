@@ -77,6 +77,7 @@ val fromSpec(const ModelSpec& spec) {
                  {"batch", val(spec.input.batch)},
                  {"resizesInput", val(spec.input.resize.trimToStride != 0)},
                  {"upscale", val(spec.head.upscale)},
+                 {"confFloor", val(spec.confFloor)},
                  {"labels", fromLabels(spec.labels)},
                  {"classifierLabels", fromLabels(spec.classifierLabels)},
                  {"defaults", object({{"confThreshold", val(defaults.confThreshold)},

@@ -10,9 +10,13 @@ export function familyRows() {
   return JSON.parse(execFileSync(process.execPath, [join(root, "dist/cli.js"), "formats", "--json"]));
 }
 
+function cell({ checkedBy, toolkit, reason }) {
+  if (reason) return `no: ${reason}`;
+  return { ci: "checked in CI", script: `checked by script, with ${toolkit}` }[checkedBy] ?? "yes";
+}
+
 /** The page, with today's table between its two markers. */
 export function currentPage() {
-  const cell = ({ checked, reason }) => (reason ? `no: ${reason}` : checked ? "checked" : "yes");
   const rows = familyRows().map(({ family, task, onnx, tflite }) => [
     `\`${family}\``,
     task,

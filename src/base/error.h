@@ -7,8 +7,14 @@
 
 namespace saccade {
 
-// Which of the package's error classes a failure becomes.
-enum class ErrorKind : uint8_t { ModelLoad, ImageLoad, Inference, LabelMap, Fusion, Argument };
+enum class ErrorKind : uint8_t {
+#define ERROR_KIND(kind, className) kind,
+#include "base/error_kinds.def"
+#undef ERROR_KIND
+};
+
+// "ModelLoadError", ...
+const char* errorClassName(ErrorKind kind);
 
 class Error : public std::runtime_error {
  public:

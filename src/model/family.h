@@ -17,13 +17,24 @@ enum class Match : uint8_t {
   Likely,    // and the graph or the metadata points to this row rather than to others with that signature
 };
 
+// What compares our results with Python's on a real export, one that the family's own toolkit wrote.
+enum class CheckedBy : uint8_t {
+  Nothing,
+  Ci,               // tests/reference, on every change
+  LibreYoloScript,  // scripts/libreyolo/check-exports.mjs, which is too slow for CI
+};
+
+// The release that the script last passed with. A test fails when its requirements.txt names another.
+constexpr const char* kCheckedLibreYolo = "LibreYOLO 1.6.0";
+
 // What the package does with one file format of a family.
 struct Support {
-  bool checked = false;          // on a real export
+  CheckedBy checkedBy = CheckedBy::Nothing;
   const char* reason = nullptr;  // why it does not run; null where it does
 };
 
-constexpr Support kChecked{.checked = true};
+constexpr Support kCheckedInCi{.checkedBy = CheckedBy::Ci};
+constexpr Support kCheckedByScript{.checkedBy = CheckedBy::LibreYoloScript};
 
 // One task of one model family, as data.
 struct Family {

@@ -63,8 +63,8 @@ constexpr Family custom(Task task, Support support) {
 constexpr std::array kRows{
     Family{.name = "ultralytics",
            .task = Task::Classify,
-           .onnx = kChecked,
-           .tflite = kChecked,
+           .onnx = kCheckedInCi,
+           .tflite = kCheckedInCi,
            .size = 224,
            .resize = {.fit = Fit::ResizeThenCrop, .filter = Filter::PillowBilinear},
            .pixels = {.truncateQuantized = true},
@@ -79,14 +79,13 @@ constexpr std::array kRows{
            .refine = refineYolov5},
     Family{.name = "imagenet",
            .task = Task::Classify,
-           .onnx = kChecked,
-           .tflite = kChecked,
+           .onnx = kCheckedInCi,
            .size = 224,
            .resize = {.fit = Fit::ResizeThenCrop, .filter = Filter::PillowBilinear, .cropFraction = 0.875},
            .pixels = kImageNetPixels,
            .head = {.activation = Activation::Softmax},
            .refine = refineImageNet},
-    custom(Task::Classify, kChecked),
+    custom(Task::Classify, kCheckedInCi),
     custom(Task::Embed, {}),
 };
 

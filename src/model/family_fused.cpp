@@ -63,6 +63,7 @@ Match refineFused(const Evidence& evidence, ModelSpec& spec) {
   }
 
   readThreshold(evidence, "ovs.conf_threshold", spec.defaults.confThreshold);
+  spec.confFloor = evidence.number("ovs.conf_threshold").value_or(0);
   readThreshold(evidence, "ovs.iou_threshold", spec.defaults.iouThreshold);
 
   const Shape& scores = evidence.outputShape(head.fused.probabilities);
@@ -77,7 +78,7 @@ Match refineFused(const Evidence& evidence, ModelSpec& spec) {
 constexpr std::array kRows{
     Family{.name = "ort-vision-sdk",
            .task = Task::DetectClassify,
-           .onnx = kChecked,
+           .onnx = kCheckedInCi,
            .tflite = {.reason = "fused pipelines are ONNX graphs"},
            .resize = {.filter = Filter::PillowBilinear},
            .maxDetections = kLargestAxis,  // the graph has made its own cut

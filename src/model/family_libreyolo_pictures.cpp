@@ -141,8 +141,8 @@ constexpr Family classifier(const char* name, double cropFraction) {
   return {
       .name = name,
       .task = Task::Classify,
-      .onnx = kChecked,
-      .tflite = kChecked,
+      .onnx = kCheckedByScript,
+      .tflite = kCheckedByScript,
       .size = 224,
       .resize = {.fit = Fit::ResizeThenCrop, .filter = Filter::PillowBicubic, .cropFraction = cropFraction},
       .pixels = kImageNetPixels,
@@ -155,8 +155,8 @@ constexpr ResizeRule kStretch{.fit = Fit::Stretch, .filter = Filter::PillowBilin
 constexpr Family siglip2(Task task) {
   return {.name = "siglip2",
           .task = task,
-          .onnx = kChecked,
-          .tflite = kChecked,
+          .onnx = kCheckedByScript,
+          .tflite = kCheckedByScript,
           .size = 256,
           .resize = kStretch,
           .pixels = {.mean = {0.5F, 0.5F, 0.5F}, .std = {0.5F, 0.5F, 0.5F}},
@@ -167,8 +167,8 @@ constexpr Family siglip2(Task task) {
 constexpr Family edgeDetector(const char* name) {
   return {.name = name,
           .task = Task::Edge,
-          .onnx = kChecked,
-          .tflite = kChecked,
+          .onnx = kCheckedByScript,
+          .tflite = kCheckedByScript,
           .size = 352,
           .resize = kStretch,
           .refine = refineEdges};
@@ -177,7 +177,7 @@ constexpr Family edgeDetector(const char* name) {
 constexpr Family restorer(const char* name, Support tflite) {
   return {.name = name,
           .task = Task::Restore,
-          .onnx = kChecked,
+          .onnx = kCheckedByScript,
           .tflite = tflite,
           .size = 64,
           .resize = {.fit = Fit::Reflect},
@@ -187,8 +187,8 @@ constexpr Family restorer(const char* name, Support tflite) {
 constexpr std::array kRows{
     Family{.name = "pidnet",
            .task = Task::Semantic,
-           .onnx = kChecked,
-           .tflite = kChecked,
+           .onnx = kCheckedByScript,
+           .tflite = kCheckedByScript,
            .size = 1024,
            .resize = {.truncateSides = true, .centered = false},
            .refine = refineSemantic},
@@ -200,14 +200,14 @@ constexpr std::array kRows{
     siglip2(Task::Embed),
     Family{.name = "dinov2",
            .task = Task::Embed,
-           .onnx = kChecked,
+           .onnx = kCheckedByScript,
            .size = 224,
            .resize = {.fit = Fit::ResizeThenCrop, .filter = Filter::PillowBilinear, .cropFraction = 0.875},
            .pixels = kImageNetPixels,
            .refine = refineEmbedder},
     edgeDetector("teed"),
     edgeDetector("dexined"),
-    restorer("realesrgan", kChecked),
+    restorer("realesrgan", kCheckedByScript),
     restorer("swinir", {}),
 };
 

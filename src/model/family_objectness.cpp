@@ -73,10 +73,10 @@ constexpr Family yolov5(Task task, Support support) {
 }
 
 constexpr std::array kRows{
-    yolov5(Task::Detect, kChecked),
+    yolov5(Task::Detect, kCheckedInCi),
     yolov5(Task::Segment, {}),
     Family{.name = "yolox-raw",
-           .onnx = kChecked,
+           .onnx = kCheckedInCi,
            .size = 640,
            .resize = {.truncateSides = true, .centered = false},
            .pixels = {.bgr = true, .divisor = 1},

@@ -9,30 +9,9 @@
 #include "model/head_spec.h"
 #include "model/header.h"
 #include "model/labels.h"
+#include "model/task.h"
 
 namespace saccade {
-
-enum class Task : uint8_t {
-  Detect,
-  Segment,
-  Pose,
-  Oriented,
-  Classify,
-  DetectClassify,
-  Semantic,
-  Embed,
-  Edge,
-  Restore
-};
-
-// "detect", "segment", "pose", "obb", "classify", "detect-classify", "semantic", "embed", "edge", "restore"
-const char* taskName(Task task);
-std::optional<Task> taskNamed(std::string_view name);
-// The package's class for a task: "Detector", ...
-const char* taskClassName(Task task);
-
-// Boxes, perhaps with masks, keypoints or an angle.
-bool hasBoxHead(Task task);
 
 // What one call may change. A ModelSpec holds the defaults of the toolkit that exported the model.
 struct DecodeOptions {
@@ -82,6 +61,8 @@ struct ModelSpec {
   InputSpec input;
   HeadSpec head;
   DecodeOptions defaults;
+  // A fused graph drops the boxes below its own threshold, so no call can see them.
+  double confFloor = 0;
   Labels labels;            // a name for every class, "class_7" where none is known
   Labels classifierLabels;  // DetectClassify only
   // DetectClassify: the graph crops from the full-size picture, and so also has the inputs source_image,

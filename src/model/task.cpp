@@ -1,6 +1,6 @@
-#include <array>
+#include "model/task.h"
 
-#include "model/spec.h"
+#include <array>
 
 namespace saccade {
 namespace {
@@ -10,16 +10,11 @@ struct TaskNames {
   const char* className;
 };
 
-constexpr std::array<TaskNames, 10> kTasks{{{"detect", "Detector"},
-                                            {"segment", "Segmenter"},
-                                            {"pose", "PoseEstimator"},
-                                            {"obb", "OrientedDetector"},
-                                            {"classify", "Classifier"},
-                                            {"detect-classify", "DetectClassify"},
-                                            {"semantic", "SemanticSegmenter"},
-                                            {"embed", "Embedder"},
-                                            {"edge", "EdgeDetector"},
-                                            {"restore", "Restorer"}}};
+constexpr std::array kTasks{
+#define TASK(task, name, className) TaskNames{name, className},
+#include "model/tasks.def"
+#undef TASK
+};
 
 }  // namespace
 

@@ -267,6 +267,7 @@ TEST(Decode, ReadsOnlyTheRealRowsOfAFusedPipeline) {
   EXPECT_EQ(spec.task, Task::DetectClassify);
   EXPECT_EQ(spec.labels.size(), 2);
   EXPECT_EQ(spec.classifierLabels.at(2), "class_2");
+  EXPECT_DOUBLE_EQ(spec.confFloor, 1e-5);
   std::vector<Output> outputs;
   outputs.reserve(header.outputs.size());
   for (const TensorInfo& output : header.outputs) outputs.emplace_back(output.shape);

@@ -3,7 +3,11 @@ import { defineCommand, UsageError } from "../command.js";
 import { printJson, printLines, table } from "../terminal.js";
 
 interface Support {
+  /** Whether its results were compared with Python's on a real export. */
   checked: boolean;
+  checkedBy?: "ci" | "script";
+  /** The release that the script compared with. */
+  toolkit?: string;
   /** Why it does not run. */
   reason?: string;
 }
@@ -28,7 +32,9 @@ function select(rows: Row[], key: "family" | "task", wanted: string | undefined)
   throw new UsageError(`--${key} must be one of ${known.join(", ")}, not "${wanted}".`);
 }
 
-const status = ({ checked, reason }: Support) => (reason ? "no" : checked ? "checked" : "yes");
+const CHECKS = { ci: "checked in CI", script: "checked by script" };
+
+const status = ({ checkedBy, reason }: Support) => (reason ? "no" : checkedBy ? CHECKS[checkedBy] : "yes");
 
 function describe(rows: Row[]): string[] {
   const reasons = rows.flatMap(({ family, onnx, tflite }) =>
@@ -36,13 +42,18 @@ function describe(rows: Row[]): string[] {
       .filter(([, { reason }]) => reason)
       .map(([format, { reason }]) => `${family} does not run from ${format}: ${reason}.`),
   );
+  const toolkit = rows.flatMap(({ onnx, tflite }) => onnx.toolkit ?? tflite.toolkit ?? [])[0];
   return [
     ...table([
       ["family", "task", "ONNX", "TFLite"],
       ...rows.map(({ family, task, onnx, tflite }) => [family, task, status(onnx), status(tflite)]),
     ]),
     "",
-    "checked: runs, and was compared with Python on a real export. yes: runs, but no real export was tried.",
+    `${CHECKS.ci}: runs, and is compared with Python on a real export at every change.`,
+    ...(toolkit
+      ? [`${CHECKS.script}: runs, and was compared with ${toolkit} on a real export, outside CI.`]
+      : []),
+    "yes: runs, but no real export was tried.",
     ...reasons,
   ];
 }
