@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
 project(saccade C CXX)
 
-option(SACCADE_SANITIZE "Build natively under AddressSanitizer and UBSan" OFF)
-option(SACCADE_FUZZ "The same, optimised and with libFuzzer's coverage" OFF)
+set(SACCADE_SANITIZE "" CACHE STRING "Build natively under these sanitizers, as -fsanitize= names them")
+option(SACCADE_FUZZ "Build natively under AddressSanitizer and UBSan, optimised and with libFuzzer's coverage" OFF)
 option(SACCADE_QUICK "Link wasm without the slow size optimiser" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -29,9 +29,9 @@ elseif(SACCADE_FUZZ)
   # Comparisons in loops over pixels tell the fuzzer nothing, and tracing them would take most of its time.
   set(hot_path_options -fno-sanitize-coverage=trace-cmp)
   # FlatBuffers' verifier adds an offset to a pointer first, and then checks where the sum lies.
-  set_source_files_properties(src/model/tflite.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+  set_source_files_properties(src/model/tflite/tflite.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 elseif(SACCADE_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  set(sanitizers -fsanitize=${SACCADE_SANITIZE} -fno-sanitize-recover=all)
   add_compile_options(-O0 -g1 ${sanitizers})
   add_link_options(${sanitizers})
   set(hot_path_options -O1)
@@ -39,27 +39,43 @@ else()
   add_compile_options(-O2)
 endif()
 
+include(cmake/png.cmake)
+include(cmake/unity.cmake)
+
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/engine/kernels/*.cpp)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/base/*.cpp src/engine/*.cpp src/model/onnx/*.cpp)
 file(GLOB_RECURSE pixel_sources CONFIGURE_DEPENDS src/image/*.cpp src/tiling/lfm2_patches.cpp)
 set(pool_source ${PROJECT_SOURCE_DIR}/src/engine/thread_pool.cpp)
-list(REMOVE_ITEM core_sources ${kernel_sources} ${pool_source})
-set_source_files_properties(${kernel_sources} ${pixel_sources} PROPERTIES COMPILE_OPTIONS "${hot_path_options}")
+list(REMOVE_ITEM core_sources ${engine_sources} ${pixel_sources})
+list(REMOVE_ITEM engine_sources ${kernel_sources} ${pool_source})
 
-include(cmake/png.cmake)
+# The builtin engine with all that it needs to read a model, so that it can be tested alone.
+add_unity_library(engine src ${engine_sources})
+add_unity_library(models_and_results src ${core_sources})
+add_unity_library(pixels src ${pixel_sources})
+target_compile_options(pixels PRIVATE ${hot_path_options})
+target_link_libraries(pixels PUBLIC png)
+# Each of these has a private copy of stb_image, for its own format.
+set_source_files_properties(src/image/codec/gif.cpp src/image/codec/jpeg.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # A build is the core, one kind of kernels and one kind of thread pool.
-add_library(core OBJECT ${core_sources})
-target_link_libraries(core PUBLIC png)
-add_library(kernels_plain OBJECT ${kernel_sources})
+set(core engine models_and_results pixels)
+
+function(add_kernels simd)
+  add_library(kernels_${simd} OBJECT ${kernel_sources})
+  target_compile_options(kernels_${simd} PRIVATE ${hot_path_options} ${ARGN})
+endfunction()
+
+add_kernels(plain)
 add_library(pool_threads OBJECT ${pool_source})
 target_compile_definitions(pool_threads PRIVATE SACCADE_THREADS)
 
 if(EMSCRIPTEN)
-  add_library(kernels_relaxed OBJECT ${kernel_sources})
-  target_compile_options(kernels_relaxed PUBLIC -mrelaxed-simd)
+  add_kernels(relaxed -mrelaxed-simd)
   add_library(pool_single OBJECT ${pool_source})
   add_subdirectory(bindings)
+  add_subdirectory(tests/reference/engine EXCLUDE_FROM_ALL)
 endif()
 
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)

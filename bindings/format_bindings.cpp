@@ -1,7 +1,7 @@
 #include <emscripten/bind.h>
 
-#include "model/family.h"
-#include "model/tflite.h"
+#include "model/families/family.h"
+#include "model/tflite/tflite.h"
 #include "values.h"
 
 namespace saccade::js {

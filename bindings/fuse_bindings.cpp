@@ -1,6 +1,6 @@
 #include <emscripten/bind.h>
 
-#include "compose/fuse.h"
+#include "compose/fuse_models.h"
 #include "model_values.h"
 #include "pipeline/model_file.h"
 

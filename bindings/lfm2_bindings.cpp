@@ -27,7 +27,8 @@ std::array<float, 3> toTriple(const val& value) {
 
 Lfm2Pixels toPixels(const val& config) {
   constexpr int kPillowBicubic = 3;
-  return {.kernel = config["resample"].as<int>() == kPillowBicubic ? Kernel::Bicubic : Kernel::Bilinear,
+  return {.kernel =
+              config["resample"].as<int>() == kPillowBicubic ? FilterKernel::Bicubic : FilterKernel::Bilinear,
           .rescales = config["do_rescale"].isTrue(),
           .rescaleFactor = config["rescale_factor"].as<double>(),
           .normalizes = config["do_normalize"].isTrue(),

@@ -81,3 +81,6 @@ EMSCRIPTEN_BINDINGS(pipeline) {
 extern "C" EMSCRIPTEN_KEEPALIVE void saccade_serve(saccade::engine::ThreadPool* pool, int index) {
   pool->serve(index);
 }
+
+// What a helper thread calls after it has trapped.
+extern "C" EMSCRIPTEN_KEEPALIVE void saccade_abandon(saccade::engine::ThreadPool* pool) { pool->abandon(); }

@@ -16,7 +16,7 @@ int32_t append(std::vector<int32_t>& column, const std::vector<Item>& items) {
   return static_cast<int32_t>(column.size());
 }
 
-struct Columns {
+struct DetectionColumns {
   std::vector<float> xyxy, conf, obb, keypoints, topScores;
   std::vector<int32_t> cls, maskAreas, maskEnds, maskRuns, outlines, topIds;
 
@@ -53,7 +53,7 @@ struct Columns {
 // Empties the prediction, so that a large map is not kept until the next one has been made.
 val takeColumns(Prediction& source) {
   const Prediction prediction = std::move(source);
-  Columns columns;
+  DetectionColumns columns;
   for (const Detection& found : prediction.detections) columns.add(found);
   columns.add(prediction.classification);
   return object({{"xyxy", copy(columns.xyxy)},

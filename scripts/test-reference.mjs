@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildPackage } from "./build/package.mjs";
 import { ensureChromium } from "./toolchain/browser.mjs";
+import { buildWasm } from "./toolchain/cmake.mjs";
 import { pythonEnvironment, readRequirements } from "./toolchain/python.mjs";
 import { once, root, run } from "./toolchain/shell.mjs";
 
@@ -12,6 +13,7 @@ const wanted = process.argv.slice(2);
 const requirements = readRequirements("tests/reference/requirements.txt");
 
 await buildPackage();
+await buildWasm("engine_modules");
 await ensureChromium();
 process.env.SACCADE_PYTHON = join(await pythonEnvironment("reference", requirements), "python");
 

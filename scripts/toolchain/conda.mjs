@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { once, run, toolchain, which } from "./shell.mjs";
+import { once, runAsync, toolchain, which } from "./shell.mjs";
 
 export const condaClient = which("micromamba", "mamba", "conda");
 
@@ -8,7 +8,7 @@ export async function condaEnvironment(name, packages) {
   const prefix = join(toolchain, name);
   await once(join(prefix, ".installed"), packages, () => {
     console.log(`Installing ${packages.join(", ")} from conda-forge`);
-    run(condaClient, [
+    return runAsync(condaClient, [
       "create",
       "-y",
       "-q",

@@ -1,24 +1,29 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { debianPackages, debianSources, hasApt } from "./debian.mjs";
+import { ensureLibrary } from "./libraries.mjs";
+import { PINS } from "./library-pins.mjs";
 import { pythonEnvironment } from "./python.mjs";
-import { prependPath, which } from "./shell.mjs";
+import { once, prependPath, runAsync, toolchain, which } from "./shell.mjs";
 
-const LIBRARIES = [
-  "libstb-dev",
-  "libprotozero-dev",
-  "libflatbuffers-dev",
-  "flatbuffers-compiler",
-  "googletest",
-];
+/** Generated code needs the headers of the very release that generated it, so both come from one source. */
+async function ensureSchemaCompiler(flatbuffers) {
+  const source = join(import.meta.dirname, "schema_compiler.cpp");
+  const program = `${flatbuffers}-schema-compiler`;
+  const flags = ["-std=c++20", "-w", `-I${flatbuffers}`, `-I${flatbuffers}/include`];
+  await once(`${program}.built`, [readFileSync(source)], () =>
+    runAsync(process.env.CXX ?? "c++", [...flags, source, "-o", program]),
+  );
+  return program;
+}
 
 /** Makes CMake, Ninja and the C++ libraries available, and returns the CMake arguments that find them. */
 export async function ensureCppTools() {
   if (!which("cmake") || !which("ninja")) {
     prependPath(await pythonEnvironment("cmake", ["cmake==3.31.6", "ninja==1.11.1.4"]));
   }
-  // Without apt, cmake/libraries.cmake fetches pinned releases instead.
-  if (!hasApt) return [];
-  const headers = `-DSACCADE_LIBRARY_ROOT=${join(await debianPackages("libraries", LIBRARIES), "usr")}`;
-  if (!which("dpkg-source")) return [headers];
-  return [headers, `-DSACCADE_SOURCE_ROOT=${await debianSources("sources", ["libpng1.6", "zlib"])}`];
+  const paths = {};
+  for (const [name, releases] of Object.entries(PINS))
+    paths[name] = await ensureLibrary(name, releases, join(toolchain, "cpp"));
+  paths.schema_compiler = await ensureSchemaCompiler(paths.flatbuffers);
+  return Object.entries(paths).map(([name, path]) => `-DSACCADE_${name.toUpperCase()}=${path}`);
 }

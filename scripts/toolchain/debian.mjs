@@ -1,17 +1,16 @@
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { capture, once, run, toolchain, which } from "./shell.mjs";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { capture, once, run, runAsync, toolchain, which } from "./shell.mjs";
 
 export const hasApt = Boolean(which("apt-get"));
 
 // Package lists of our own, so that neither root nor an earlier `apt-get update` is needed.
 const aptFolder = join(toolchain, "apt");
-const asOptions = (settings) => settings.flatMap((setting) => ["-o", setting]);
-const aptOptions = asOptions([
+const aptOptions = [
   `Dir::State::Lists=${aptFolder}/lists`,
   `Dir::Cache=${aptFolder}`,
   "APT::Sandbox::User=root",
-]);
+].flatMap((setting) => ["-o", setting]);
 
 function missingDependencies(packages) {
   const plan = capture("apt-get", [
@@ -41,33 +40,20 @@ export async function debianPackages(name, packages) {
   return prefix;
 }
 
-/** Unpacks Debian source packages, with Debian's fixes applied, each into a folder of its name. Returns their parent. */
-export async function debianSources(name, packages) {
-  const prefix = join(toolchain, name);
-  await once(join(prefix, ".installed"), packages, () => {
-    console.log(`Unpacking the source of Debian's ${packages.join(", ")}`);
-    const downloads = join(prefix, "downloads");
-    rmSync(prefix, { recursive: true, force: true });
-    mkdirSync(join(downloads, "lists/partial"), { recursive: true });
-    // Few systems list sources, so they are taken from wherever the system's own packages come from.
-    const format = "$(ORIGIN) deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)";
-    const targets = capture("apt-get", [...aptOptions, "indextargets", "--format", format]);
-    const list = join(downloads, "sources.list");
-    writeFileSync(list, [...new Set(targets.match(/(?<=^(Debian|Ubuntu) ).* main$/gm))].join("\n"));
-    const options = [
-      ...aptOptions,
-      ...asOptions([
-        `Dir::State::Lists=${downloads}/lists`,
-        `Dir::Cache=${downloads}`,
-        `Dir::Etc::SourceList=${list}`,
-        "Dir::Etc::SourceParts=-",
-      ]),
-    ];
-    run("apt-get", [...options, "-qq", "update"]);
-    run("apt-get", [...options, "-qq", "source", "--download-only", ...packages], { cwd: downloads });
-    for (const file of readdirSync(downloads).filter((file) => file.endsWith(".dsc")))
-      run("dpkg-source", ["-q", "--no-copy", "-x", join(downloads, file), join(prefix, file.split("_")[0])]);
-    rmSync(downloads, { recursive: true });
-  });
-  return prefix;
+/** Downloads a file from the pool of one of the system's own Debian mirrors into `folder`, and returns its path. */
+export async function downloadFromDebian(poolPath, folder) {
+  const file = join(folder, basename(poolPath));
+  const targets = hasApt
+    ? capture("apt-get", ["indextargets", "--no-release-info", "--format", "$(COMPONENT) $(REPO_URI)"])
+    : "";
+  for (const mirror of new Set(targets.match(/(?<=^main )\S+\/debian(-security)?\/$/gm))) {
+    const args = [...aptOptions, "download-file", `${mirror}pool/${poolPath}`, file];
+    try {
+      await runAsync("/usr/lib/apt/apt-helper", args, { stdio: "ignore" });
+      return file;
+    } catch {
+      // Security updates have a pool of their own, so the next mirror may have it.
+    }
+  }
+  throw new Error(`no Debian mirror of this system serves ${poolPath}`);
 }

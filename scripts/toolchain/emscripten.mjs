@@ -1,8 +1,10 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { condaClient, condaEnvironment } from "./conda.mjs";
-import { capture, once, run, toolchain, which } from "./shell.mjs";
+import { capture, once, runAsync, toolchain, which } from "./shell.mjs";
 
-const VERSION = "4.0.9";
+export const VERSION = "4.0.9";
+const EMSDK = "https://github.com/emscripten-core/emsdk";
 
 function installedEmscripten() {
   const config = which("em-config");
@@ -18,17 +20,13 @@ async function condaEmscripten() {
   return { folder: join(prefix, `lib/emscripten-${VERSION}`), env };
 }
 
-async function emsdkEmscripten() {
-  const sdk = join(toolchain, "emsdk");
-  await once(join(sdk, ".installed"), [VERSION], () => {
-    run("git", [
-      "clone",
-      "--depth=1",
-      `--branch=${VERSION}`,
-      "https://github.com/emscripten-core/emsdk",
-      sdk,
-    ]);
-    for (const step of ["install", "activate"]) run(join(sdk, "emsdk"), [step, VERSION]);
+/** Installs Emscripten with the emsdk of `repository` into the folder `sdk`. */
+export async function emsdkEmscripten(repository, sdk) {
+  await once(join(sdk, ".installed"), [VERSION], async () => {
+    // An attempt that failed leaves a part of a clone, or of a download, behind.
+    rmSync(sdk, { recursive: true, force: true });
+    await runAsync("git", ["clone", "--quiet", "--depth=1", `--branch=${VERSION}`, repository, sdk]);
+    for (const step of ["install", "activate"]) await runAsync(join(sdk, "emsdk"), [step, VERSION]);
   });
   return { folder: join(sdk, "upstream/emscripten"), env: {} };
 }
@@ -36,7 +34,8 @@ async function emsdkEmscripten() {
 /** Makes Emscripten 4 or later available to child processes, and returns its folder. */
 export async function ensureEmscripten() {
   const { folder, env } =
-    installedEmscripten() ?? (await (condaClient ? condaEmscripten() : emsdkEmscripten()));
+    installedEmscripten() ??
+    (await (condaClient ? condaEmscripten() : emsdkEmscripten(EMSDK, join(toolchain, "emsdk"))));
   Object.assign(process.env, env);
   return folder;
 }

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
@@ -7,11 +7,28 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const toolchain = process.env.SACCADE_TOOLCHAIN ?? join(root, ".toolchain");
 
+const failure = (command, args, cause) => new Error(`${[command, ...args].join(" ")} failed`, { cause });
+
 /** Runs a command in the project's folder, and throws if it fails. */
 export function run(command, args, options = {}) {
   const { status, error, stdout } = spawnSync(command, args, { cwd: root, stdio: "inherit", ...options });
-  if (status !== 0) throw new Error(`${[command, ...args].join(" ")} failed`, { cause: error });
+  if (status !== 0) throw failure(command, args, error);
   return stdout;
+}
+
+/** As `run`, but lets other work go on meanwhile. */
+export function runAsync(command, args, options = {}) {
+  return new Promise((resolve, reject) => {
+    spawn(command, args, { cwd: root, stdio: "inherit", ...options })
+      .on("error", (error) => reject(failure(command, args, error)))
+      .on("close", (status) => (status === 0 ? resolve() : reject(failure(command, args))));
+  });
+}
+
+/** As `Promise.all`, but a failure waits for the others, so that no installer outlives the script. */
+export async function sideBySide(...jobs) {
+  await Promise.allSettled(jobs);
+  return Promise.all(jobs);
 }
 
 export function capture(command, args, options = {}) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/onnx.h"
+#include "model/onnx/onnx.h"
 
 namespace saccade::compose {
 

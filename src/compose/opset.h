@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/onnx.h"
+#include "model/onnx/onnx.h"
 
 namespace saccade::compose {
 

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/order.h"
-#include "model/onnx_message.h"
+#include "model/onnx/message.h"
 
 namespace saccade::compose {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/onnx.h"
+#include "model/onnx/onnx.h"
 
 // What makes two models' graphs fit into one file.
 namespace saccade::compose {

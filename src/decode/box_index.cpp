@@ -21,7 +21,7 @@ constexpr std::array kEdges{&Box::x1, &Box::y1, &Box::x2, &Box::y2};
 
 }  // namespace
 
-BoxIndex::BoxIndex(std::span<const Box> boxes) : homes_(boxes.size()) {
+BoxIndex::BoxIndex(std::span<const Box> boxes) : positions_(boxes.size()) {
   entries_.reserve(boxes.size());
   for (uint32_t id = 0; id < boxes.size(); ++id) {
     const Box& box = boxes[id];
@@ -44,7 +44,7 @@ void BoxIndex::build(size_t node, size_t begin, size_t end) {
   left_[node] = end - begin;
   if (end - begin <= kLeafSize) {
     for (size_t i = begin; i < end; ++i)
-      homes_[entries_[i].id] = {static_cast<uint32_t>(node), static_cast<uint32_t>(i)};
+      positions_[entries_[i].id] = {static_cast<uint32_t>(node), static_cast<uint32_t>(i)};
     return;
   }
   const auto spread = std::bit_cast<std::array<float, 4>>(most - least);
@@ -77,10 +77,10 @@ void BoxIndex::search(size_t node, size_t begin, size_t end, const Box& area) {
 }
 
 void BoxIndex::remove(uint32_t id) {
-  const Home home = std::exchange(homes_[id], {});
-  if (home.leaf < kRoot) return;
-  entries_[home.entry].box.x1 = NAN;
-  for (size_t node = home.leaf; node >= kRoot; node /= 2) --left_[node];
+  const Position position = std::exchange(positions_[id], {});
+  if (position.leaf < kRoot) return;
+  entries_[position.entry].box.x1 = NAN;
+  for (size_t node = position.leaf; node >= kRoot; node /= 2) --left_[node];
 }
 
 }  // namespace saccade

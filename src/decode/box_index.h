@@ -33,11 +33,11 @@ class BoxIndex {
   std::vector<Entry> entries_;  // each node's are a range, which its two children halve
   std::vector<Box> bounds_;     // of each node; the children of n are 2n and 2n + 1
   std::vector<uint32_t> left_;  // how many boxes each node still has
-  struct Home {
+  struct Position {
     uint32_t leaf = 0;
     uint32_t entry = 0;
   };
-  std::vector<Home> homes_;  // by id
+  std::vector<Position> positions_;  // by id
   std::vector<uint32_t> found_;
 };
 

@@ -3,10 +3,10 @@
 
 #include "decode/candidates.h"
 #include "decode/heads.h"
+#include "decode/letterbox_transform.h"
 #include "decode/masks.h"
 #include "decode/outputs.h"
-#include "decode/way_back.h"
-#include "model/evidence.h"
+#include "model/families/evidence.h"
 
 namespace saccade {
 namespace {
@@ -107,10 +107,10 @@ std::vector<Candidate> selectBoxes(const ModelSpec& spec, std::span<const Tensor
     for (Candidate& candidate : candidates) candidate.angle = requireFinite(angles.at(candidate.index, 0));
   }
 
-  const WayBack wayBack(placement, spec);
+  const LetterboxTransform letterbox(placement, spec);
   const auto toPicture = [&] {
     for (Candidate& candidate : candidates) {
-      candidate.box = head.clip == Clip::Never ? wayBack(candidate.box) : wayBack.clipped(candidate.box);
+      candidate.box = head.clip == Clip::Never ? letterbox(candidate.box) : letterbox.clipped(candidate.box);
     }
   };
   if (head.clip == Clip::BeforeNms) {
@@ -127,13 +127,13 @@ std::vector<Candidate> selectBoxes(const ModelSpec& spec, std::span<const Tensor
 }
 
 std::vector<Keypoint> keypointsAt(const Columns& values, size_t index, size_t step, Scale scale,
-                                  const WayBack& wayBack) {
+                                  const LetterboxTransform& letterbox) {
   std::vector<Keypoint> keypoints;
   for (size_t column = 0; column < values.width; column += step) {
     keypoints.push_back(
-        wayBack.clipped(Keypoint{requireCoordinate(values.at(index, column) * scale.x),
-                                 requireCoordinate(values.at(index, column + 1) * scale.y),
-                                 step == 3 ? requireFinite(values.at(index, column + 2)) : 1}));
+        letterbox.clipped(Keypoint{requireCoordinate(values.at(index, column) * scale.x),
+                                   requireCoordinate(values.at(index, column + 1) * scale.y),
+                                   step == 3 ? requireFinite(values.at(index, column + 2)) : 1}));
   }
   return keypoints;
 }
@@ -168,9 +168,9 @@ std::vector<Detection> decodeBoxes(const ModelSpec& spec, std::span<const Tensor
         fieldOf(head, head.extras, head.keypointCount * head.keypointValues, outputs, batchIndex);
     // Some converters normalise the boxes only.
     const Scale scale = scaleOf(head.units, values, 0, kept, placement.canvas);
-    const WayBack wayBack(placement, spec);
+    const LetterboxTransform letterbox(placement, spec);
     for (size_t i = 0; i < kept.size(); ++i) {
-      detections[i].keypoints = keypointsAt(values, kept[i].index, head.keypointValues, scale, wayBack);
+      detections[i].keypoints = keypointsAt(values, kept[i].index, head.keypointValues, scale, letterbox);
     }
   }
   if (spec.task == Task::Segment) {

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/lane_operations.h"
 #include "decode/class_scores.h"
-#include "decode/lanes.h"
 #include "decode/outputs.h"
 
 namespace saccade {
@@ -103,7 +103,7 @@ std::vector<Candidate> findCandidates(const HeadSpec& head, std::span<const Tens
                                       int batchIndex, const DecodeOptions& options) {
   const Columns scores(outputs, head.scores, scoreColumns(head), batchIndex);
   const float threshold = options.confThreshold;
-  const bool logits = head.activation == Activation::Sigmoid;
+  const bool logits = head.activation == ScoreActivation::Sigmoid;
   const auto probability = [&](size_t candidate, size_t column) {
     const float value = scores.at(candidate, column);
     return logits ? sigmoid(requireFinite(value)) : requireScore(value);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "decode/lanes.h"
+#include "base/lane_operations.h"
 #include "decode/outputs.h"
 #include "decode/taps.h"
 
@@ -19,12 +19,13 @@ std::span<const float> batchItem(const TensorView& output, int batchIndex) {
 
 // One picture's part of an output that holds `channels` values per pixel, in either layout.
 struct PixelMap {
-  PixelMap(const TensorView& output, int batchIndex, int channels, Layout inputLayout)
+  PixelMap(const TensorView& output, int batchIndex, int channels, AxisOrder inputLayout)
       : values(batchItem(output, batchIndex)) {
     const Shape& shape = output.shape;
     if (shape.size() != 4 || (shape[1] != channels && shape[3] != channels)) failOutputShape(shape);
     // Where both readings fit, the converter that turned the input has turned the output too.
-    const bool channelsLast = shape[3] == channels && (shape[1] != channels || inputLayout == Layout::Nhwc);
+    const bool channelsLast =
+        shape[3] == channels && (shape[1] != channels || inputLayout == AxisOrder::Nhwc);
     size = {static_cast<int>(shape[channelsLast ? 2 : 3]), static_cast<int>(shape[channelsLast ? 1 : 2])};
     pixelStep = channelsLast ? channels : 1;
     channelStep = channelsLast ? 1 : values.size() / channels;

@@ -3,8 +3,8 @@
 #include "decode/candidates.h"
 #include "decode/class_scores.h"
 #include "decode/heads.h"
+#include "decode/letterbox_transform.h"
 #include "decode/outputs.h"
-#include "decode/way_back.h"
 
 namespace saccade {
 namespace {
@@ -47,7 +47,7 @@ std::vector<Detection> decodeFused(const ModelSpec& spec, std::span<const Tensor
   const float claimed = rowOf(at.count, 0, 1)[0];
   if (claimed < 0) failMisread("a number of detections", claimed);
   const float count = std::min(claimed, static_cast<float>(outputAt(outputs, at.scores).values.size()));
-  const WayBack wayBack(placement, spec);
+  const LetterboxTransform letterbox(placement, spec);
   std::vector<Detection> detections;
   for (int row = 0; static_cast<float>(row) < count && std::ssize(detections) < options.maxDetections;
        ++row) {
@@ -57,7 +57,7 @@ std::vector<Detection> decodeFused(const ModelSpec& spec, std::span<const Tensor
     const std::span<const float> box = rowOf(at.boxes, row, 4);
     std::ranges::for_each(box, requireCoordinate);
     Detection& detection = detections.emplace_back();
-    detection.box = wayBack.clipped(Box{box[0], box[1], box[2], box[3]});
+    detection.box = letterbox.clipped(Box{box[0], box[1], box[2], box[3]});
     detection.confidence = score;
     detection.classId = classId;
     detection.classification =

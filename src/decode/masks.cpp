@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-#include "decode/lanes.h"
+#include "base/lane_operations.h"
 #include "decode/outputs.h"
 #include "decode/taps.h"
 
@@ -40,8 +40,8 @@ int divisionsFor(const Placement& placement) {
 
 // One axis: from the prototypes' cells to the divided cells that show the picture, and from those to its
 // pixels.
-struct Axis {
-  Axis(int prototypeCells, int divisions, int canvas, int start, int length, int pixels)
+struct MaskAxis {
+  MaskAxis(int prototypeCells, int divisions, int canvas, int start, int length, int pixels)
       : isDivided(divisions > 1) {
     const int cells = prototypeCells * divisions;
     const auto inCells = [&](int position) {
@@ -76,7 +76,7 @@ struct PrototypeRow {
 // One mask, from its top row down.
 class Painter {
  public:
-  Painter(const MaskRecipe& recipe, const Axis& columns, const Axis& rows)
+  Painter(const MaskRecipe& recipe, const MaskAxis& columns, const MaskAxis& rows)
       : recipe_(recipe), columns_(columns), rows_(rows) {
     const Rect area = recipe.area;
     if (area.width <= 0 || area.height <= 0) return;
@@ -197,8 +197,8 @@ class Painter {
   }
 
   const MaskRecipe& recipe_;
-  const Axis& columns_;
-  const Axis& rows_;
+  const MaskAxis& columns_;
+  const MaskAxis& rows_;
   // The cells under the mask.
   int left_ = 0;
   int width_ = 0;
@@ -222,8 +222,8 @@ std::vector<Mask> paintMasks(const TensorView& prototypes, const MaskPrototypes&
   const Size cells = cellsOf(prototypes, layout);
   const auto [image, canvas, content, gain] = placement;
   const int divisions = divisionsFor(placement);
-  const Axis columns(cells.width, divisions, canvas.width, content.x, content.width, image.width);
-  const Axis rows(cells.height, divisions, canvas.height, content.y, content.height, image.height);
+  const MaskAxis columns(cells.width, divisions, canvas.width, content.x, content.width, image.width);
+  const MaskAxis rows(cells.height, divisions, canvas.height, content.y, content.height, image.height);
   std::vector<Painter> painters;
   painters.reserve(recipes.size());
   for (const MaskRecipe& recipe : recipes) painters.emplace_back(recipe, columns, rows);

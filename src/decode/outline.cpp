@@ -7,12 +7,12 @@
 namespace saccade {
 namespace {
 
-using Point = std::array<int, 2>;
+using Pixel = std::array<int, 2>;
 
 // Collects a closed path of straight and diagonal moves, and keeps the points where it turns.
 class Path {
  public:
-  explicit Path(Point start) : at_(start) {}
+  explicit Path(Pixel start) : at_(start) {}
 
   void moveTo(int x, int y) {
     const int dx = x - at_[0], dy = y - at_[1];
@@ -29,7 +29,7 @@ class Path {
   }
 
  private:
-  Point at_;
+  Pixel at_;
   int heading_ = 0;
   Outline corners_;
 };
@@ -68,7 +68,7 @@ std::vector<Outline> traceOutlines(const Mask& mask) {
   constexpr uint32_t kFollowed = UINT32_MAX;
   const auto pixelAt = [&](uint32_t end) __attribute__((always_inline)) {
     const Run& run = runs[end / 2];
-    return Point{mask.area.x + (end % 2 == 0 ? run.begin : run.end - 1), mask.area.y + run.y};
+    return Pixel{mask.area.x + (end % 2 == 0 ? run.begin : run.end - 1), mask.area.y + run.y};
   };
   const auto follow = [&](uint32_t end) {
     Path path(pixelAt(end));

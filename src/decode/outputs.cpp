@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "decode/lanes.h"
+#include "base/lane_operations.h"
 
 namespace saccade {
 

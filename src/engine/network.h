@@ -8,7 +8,7 @@
 
 #include "base/tensor.h"
 #include "engine/thread_pool.h"
-#include "model/onnx.h"
+#include "model/onnx/onnx.h"
 
 namespace saccade::engine {
 

@@ -91,7 +91,7 @@ void ThreadPool::abandon() {
   wakeSleepers(done_);
 }
 
-void ThreadPool::run(int count, int threads, Task task, const void* context) {
+void ThreadPool::run(int count, int threads, Callback task, const void* context) {
   if (count <= 1 || threads <= 1) {
     for (int index = 0; index < count; ++index) task(context, index, 0);
     return;
@@ -120,7 +120,7 @@ void ThreadPool::serve(int /*index*/) {}
 void ThreadPool::stop() {}
 void ThreadPool::abandon() {}
 
-void ThreadPool::run(int count, int /*threads*/, Task task, const void* context) {
+void ThreadPool::run(int count, int /*threads*/, Callback task, const void* context) {
   for (int index = 0; index < count; ++index) task(context, index, 0);
 }
 

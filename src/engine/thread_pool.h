@@ -12,7 +12,7 @@ class ThreadPool {
  public:
   static constexpr int kMaxThreads = 8;
 
-  using Task = void (*)(const void* context, int index, int thread);
+  using Callback = void (*)(const void* context, int index, int thread);
 
   // Works as helper `index`, from 1 to kMaxThreads - 1, until stop(). Sleeps while there is no work.
   void serve(int index);
@@ -25,7 +25,7 @@ class ThreadPool {
 
   // Calls `task` for each index below `count`, on the threads numbered below `threads`, of which the caller
   // is 0. Returns when all are done. One thread at a time may call this.
-  void run(int count, int threads, Task task, const void* context);
+  void run(int count, int threads, Callback task, const void* context);
 
  private:
   bool work(int thread);
@@ -36,7 +36,7 @@ class ThreadPool {
   uint32_t end_ = 0;
   uint32_t first_ = 0;
   int threads_ = 1;
-  Task task_ = nullptr;
+  Callback task_ = nullptr;
   const void* context_ = nullptr;
   alignas(64) uint32_t done_ = 0;
   bool callerMayBlock_ = false;

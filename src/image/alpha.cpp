@@ -3,8 +3,8 @@
 #include <cstring>
 #include <vector>
 
+#include "base/lane_operations.h"
 #include "image/image.h"
-#include "image/simd.h"
 
 namespace saccade {
 namespace {

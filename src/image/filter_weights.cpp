@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "image/simd.h"
+#include "base/lane_operations.h"
 
 namespace saccade {
 namespace {
 
 constexpr int kPillowBits = 22;
 
-double kernelAt(Kernel kernel, double x) {
+double kernelAt(FilterKernel kernel, double x) {
   x = std::abs(x);
-  if (kernel == Kernel::Bilinear) return x < 1 ? 1 - x : 0;
+  if (kernel == FilterKernel::Bilinear) return x < 1 ? 1 - x : 0;
   // Keys' cubic with a = -0.5.
   if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
   return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
@@ -24,7 +24,7 @@ class Taps {
   Taps(const FilterAxis& axis, int output) : kernel_(axis.filter.kernel) {
     const double scale = static_cast<double>(axis.from) / axis.to;
     const double stretch = std::max(scale, 1.0);
-    const double radius = kernel_ == Kernel::Bilinear ? stretch : 2 * stretch;
+    const double radius = kernel_ == FilterKernel::Bilinear ? stretch : 2 * stretch;
     centre_ = (output + 0.5) * scale;
     step_ = 1 / stretch;
     // NOLINTBEGIN(bugprone-incorrect-roundings): the reference truncates here
@@ -44,7 +44,7 @@ class Taps {
  private:
   [[nodiscard]] double raw(int index) const { return kernelAt(kernel_, (index - centre_ + 0.5) * step_); }
 
-  Kernel kernel_;
+  FilterKernel kernel_;
   double centre_;
   double step_;
   double sum_ = 0;

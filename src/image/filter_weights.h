@@ -5,7 +5,7 @@
 
 namespace saccade {
 
-enum class Kernel : uint8_t { Bilinear, Bicubic };
+enum class FilterKernel : uint8_t { Bilinear, Bicubic };
 
 // How many fraction bits a filter's integer weights keep.
 enum class WeightPrecision : uint8_t {
@@ -14,7 +14,7 @@ enum class WeightPrecision : uint8_t {
 };
 
 struct Antialiasing {
-  Kernel kernel = Kernel::Bilinear;
+  FilterKernel kernel = FilterKernel::Bilinear;
   WeightPrecision precision = WeightPrecision::Pillow;
 
   bool operator==(const Antialiasing&) const = default;

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/lane_operations.h"
 #include "base/limits.h"
-#include "image/simd.h"
 
 namespace saccade {
 namespace {

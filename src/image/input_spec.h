@@ -44,21 +44,21 @@ struct PixelRule {
   bool truncateQuantized = false;  // else round, halves to even; clamped either way
 };
 
-enum class Layout : uint8_t { Nchw, Nhwc };
+enum class AxisOrder : uint8_t { Nchw, Nhwc };
 
 // What a model wants to be fed.
 struct InputSpec {
   Size size;
   int channels = 3;  // or 1, for OpenCV's grey
   int batch = 1;
-  Layout layout = Layout::Nchw;
+  AxisOrder layout = AxisOrder::Nchw;
   DataType type = DataType::Float32;  // or Float16, Uint8, Int8
   Quantization quantization;
   ResizeRule resize;
   PixelRule pixels;
 };
 
-// Where a picture lies on the canvas: all that decoding needs to find its way back.
+// Where a picture lies on the canvas: all that decoding needs to map results onto the picture.
 struct Placement {
   Size image;
   Size canvas;

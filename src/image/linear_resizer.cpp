@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "image/simd.h"
+#include "base/lane_operations.h"
 
 namespace saccade {
 namespace {

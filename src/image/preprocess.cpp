@@ -63,7 +63,8 @@ void Preprocessor::writeResized(ImageView image, Rect content, Rect shown, const
       writer_.write(shown.x, shown.y + y, floats_);
     }
   } else {
-    const Kernel kernel = filter == Filter::PillowBicubic ? Kernel::Bicubic : Kernel::Bilinear;
+    const FilterKernel kernel =
+        filter == Filter::PillowBicubic ? FilterKernel::Bicubic : FilterKernel::Bilinear;
     resampler_.start(image, resized, window, {kernel, WeightPrecision::Pillow}, grey);
     writeRows(resampler_, 4);
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "image/simd.h"
+#include "base/lane_operations.h"
 
 namespace saccade {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/half.h"
-#include "image/simd.h"
+#include "base/lane_operations.h"
 
 namespace saccade {
 
@@ -24,7 +24,7 @@ void TensorWriter::start(const InputSpec& spec, Size canvas, std::span<uint8_t> 
   spec_ = spec;
   canvas_ = canvas;
   tensor_ = tensor.data();
-  interleaved_ = spec.layout == Layout::Nhwc && spec.channels == 3;
+  interleaved_ = spec.layout == AxisOrder::Nhwc && spec.channels == 3;
   for (int channel = 0; channel < spec.channels; ++channel) {
     for (int value = 0; value < 256; ++value) {
       table_[channel][value] = encode(static_cast<float>(value) / spec.pixels.divisor, channel);

@@ -23,7 +23,7 @@ enum class BoxFormat : uint8_t {
 enum class Units : uint8_t {
   Pixels,      // of the canvas
   Normalized,  // divided by the canvas's width and height
-  Either,      // converters differ and the file does not say, so the values are asked
+  Either,      // converters differ and the file does not say, so the size of the values decides
 };
 
 enum class ScoreFormat : uint8_t {
@@ -34,7 +34,7 @@ enum class ScoreFormat : uint8_t {
 };
 
 // What turns the file's scores into probabilities. Softmax is for classifiers only.
-enum class Activation : uint8_t { None, Sigmoid, Softmax };
+enum class ScoreActivation : uint8_t { None, Sigmoid, Softmax };
 
 enum class Clip : uint8_t {
   Never,
@@ -69,7 +69,7 @@ struct FusedOutputs {
 struct HeadSpec {
   // 0 where the head gives class ids and nothing says how many there are.
   int classCount = 0;
-  Activation activation = Activation::None;
+  ScoreActivation activation = ScoreActivation::None;
 
   BoxFormat boxFormat = BoxFormat::Centre;
   Units units = Units::Pixels;

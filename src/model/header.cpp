@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "model/graph_clues.h"
+#include "model/families/graph_clues.h"
 #include "model/literal.h"
 
 namespace saccade {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/tensor.h"
-#include "model/onnx.h"
+#include "model/onnx/onnx.h"
 
 namespace saccade {
 

@@ -119,7 +119,7 @@ Labels completeLabels(Labels labels, int classCount, std::string_view origin) {
   const int64_t span = labels.empty() ? 0 : std::max<int64_t>(labels.rbegin()->first, 0) + 1;
   const int64_t count = classCount == 0 ? span : classCount;
   limits::checkModel(count, limits::kClasses, "classes");
-  // Ids with gaps make no claim about the count.
+  // Ids with gaps do not tell how many classes there are.
   const bool hasGaps = static_cast<int64_t>(labels.size()) < span;
   if (span > count || (span > 0 && span < count && !hasGaps) || (span > 0 && labels.begin()->first < 0)) {
     fail(ErrorKind::LabelMap, "label-count-mismatch",

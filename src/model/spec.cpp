@@ -96,14 +96,15 @@ void finishBoxHead(const Evidence& evidence, Task task, HeadSpec& head) {
   }
   constexpr float kCoarsestScoreStep = 0.1F;
   const float step = evidence.header.outputs[head.scores.output].quantization.scale;
-  if (head.activation == Activation::None && step > kCoarsestScoreStep) {
+  if (head.activation == ScoreActivation::None && step > kCoarsestScoreStep) {
     fail(ErrorKind::ModelLoad, "quantization-too-coarse",
          {"The model's scores are quantised in steps of ", step,
           ", which leaves nothing of values between 0 and 1. They share a scale with the box coordinates: "
           "quantise the model again with its head's last nodes left in float, or with normalised boxes."});
   }
   head.readsScoresFirst = head.scores.output == 0 && head.scores.transposed && head.units != Units::Either &&
-                          head.activation == Activation::None && head.scoreFormat == ScoreFormat::BestClass;
+                          head.activation == ScoreActivation::None &&
+                          head.scoreFormat == ScoreFormat::BestClass;
 }
 
 }  // namespace
@@ -136,7 +137,7 @@ ModelSpec resolveSpec(const ModelHeader& header, const onnx::Graph* graph, const
   if (hasBoxHead(headTask)) finishBoxHead(evidence, headTask, spec.head);
   if (options.applySoftmax && (spec.task == Task::Classify || spec.task == Task::DetectClassify)) {
     spec.head.activation =
-        *options.applySoftmax && !header.endsInSoftmax ? Activation::Softmax : Activation::None;
+        *options.applySoftmax && !header.endsInSoftmax ? ScoreActivation::Softmax : ScoreActivation::None;
   }
   nameClasses(evidence, spec);
   return spec;

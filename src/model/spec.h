@@ -49,8 +49,8 @@ struct SpecOptions {
   std::optional<std::array<int, 2>> kptShape;
   PixelOptions pixels;
   std::optional<bool> applySoftmax;
-  std::string
-      missingSidecar;  // what to add to a refusal that a sidecar, which was not found, could have spared
+  // Added to the message of an error that a sidecar, which was not found, could have prevented.
+  std::string missingSidecar;
 };
 
 // What a model wants and gives. Nothing after this asks which toolkit exported the file.

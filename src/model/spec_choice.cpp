@@ -90,7 +90,7 @@ ModelSpec chooseFamily(const Evidence& evidence, std::string_view family) {
     if (reading.match == Match::No) continue;
     if (!evidence.familyKnown && needsSidecar(row) && serves(row->task, wanted))
       sidecarAdvice = evidence.options.missingSidecar;
-    // To name a family answers what its signature leaves open, but says nothing of a classifier's pixels.
+    // Naming a family settles an ambiguous signature, but not how a classifier's pixels are prepared.
     const bool lacksPixels = reading.match == Match::Open && reading.spec.family == kCustomFamily;
     if (evidence.familyKnown && !lacksPixels) reading.match = std::max(reading.match, Match::Possible);
     if (reading.match == Match::Fits) continue;

@@ -60,7 +60,7 @@ InputSpec readInput(const Evidence& evidence) {
   return {.size = sizeOf(evidence, shape[channelsLast ? 2 : 3], shape[channelsLast ? 1 : 2]),
           .channels = channels == kDynamic ? declaredChannels : static_cast<int>(channels),
           .batch = shape[0] == kDynamic ? 1 : static_cast<int>(shape[0]),
-          .layout = channelsLast ? Layout::Nhwc : Layout::Nchw,
+          .layout = channelsLast ? AxisOrder::Nhwc : AxisOrder::Nchw,
           .type = tensor.type,
           .quantization = !isByte    ? Quantization()
                           : isScaled ? tensor.quantization

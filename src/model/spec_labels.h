@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/evidence.h"
+#include "model/families/evidence.h"
 
 namespace saccade {
 

@@ -18,7 +18,8 @@ void applyResize(Resize resize, ModelSpec& spec) {
   const bool isCrop = resize == Resize::CenterCrop;
   const bool isSame = resize == resizeOf(rule) && rule.fit != Fit::Reflect && rule.cropFraction == 1;
   if (isSame) return;
-  // A map is laid back over the whole picture by its family's rule, and a fused file has its own inside.
+  // A dense map fits the picture only under its family's resize rule, and a fused graph has its rule built
+  // in.
   const Task task = spec.task;
   if (task == Task::Semantic || task == Task::Edge || task == Task::Restore || task == Task::DetectClassify ||
       (task == Task::Segment && isCrop)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/family.h"
+#include "model/families/family.h"
 
 // What a user is told of a file whose family cannot be worked out.
 namespace saccade {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "model/tflite.h"
+#include "model/tflite/tflite.h"
 
 namespace saccade {
 

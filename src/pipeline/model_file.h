@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/header.h"
-#include "model/onnx.h"
+#include "model/onnx/onnx.h"
 
 namespace saccade {
 

@@ -11,7 +11,7 @@ namespace saccade {
 namespace {
 
 Shape tensorShape(const InputSpec& input, Size canvas) {
-  if (input.layout == Layout::Nhwc) return {input.batch, canvas.height, canvas.width, input.channels};
+  if (input.layout == AxisOrder::Nhwc) return {input.batch, canvas.height, canvas.width, input.channels};
   return {input.batch, input.channels, canvas.height, canvas.width};
 }
 
@@ -45,14 +45,14 @@ engine::InputShape Pipeline::shapeFor(Size canvas) const {
 std::string Pipeline::useBuiltin(engine::ThreadPool& pool, int threads) {
   if (file_.onnx() == nullptr) return "The builtin engine runs only ONNX models.";
   if (file_.header().quantized) return "The builtin engine does not run quantised models.";
-  if (spec_.input.layout != Layout::Nchw) return "The builtin engine takes only channels-first inputs.";
+  if (spec_.input.layout != AxisOrder::Nchw) return "The builtin engine takes only channels-first inputs.";
   try {
     network_ = engine::Network::compile(*file_.onnx(), shapeFor(fed_.size), pool, threads);
   } catch (const engine::Unsupported& reason) {
     return reason.what();
   }
   plannedCanvas_ = fed_.size;
-  fed_.layout = Layout::Nhwc;
+  fed_.layout = AxisOrder::Nhwc;
   fed_.type = DataType::Float32;
   if (fed_.resize.trimToStride == 0) file_.dropContents();
   return "";

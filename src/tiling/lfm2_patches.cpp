@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "image/simd.h"
+#include "base/lane_operations.h"
 
 namespace saccade {
 

@@ -11,7 +11,7 @@ namespace saccade {
 
 // The settings of Transformers' Lfm2VlImageProcessor that decide values.
 struct Lfm2Pixels {
-  Kernel kernel = Kernel::Bilinear;
+  FilterKernel kernel = FilterKernel::Bilinear;
   bool rescales = true;
   double rescaleFactor = 1.0 / 255;
   bool normalizes = true;
@@ -36,7 +36,7 @@ class Lfm2Patcher {
 
  private:
   int patchSize_;
-  Kernel kernel_;
+  FilterKernel kernel_;
   // value = (byte * factor - mean) / deviation, with a fourth channel that is never kept
   float factor_ = 1;
   std::array<float, 4> mean_{0, 0, 0, 0};

@@ -109,7 +109,7 @@ void RestoreTiles::takeAlphaOf(ImageView image) {
   }
   const Size size = whole_.mapSize;
   Resampler resampler;
-  resampler.start(grey.view(), size, {0, 0, size.width, size.height}, {Kernel::Bicubic});
+  resampler.start(grey.view(), size, {0, 0, size.width, size.height}, {FilterKernel::Bicubic});
   uint8_t* pixel = whole_.rgba.data();
   for (int y = 0; y < size.height; ++y) {
     const uint8_t* row = resampler.row(y);

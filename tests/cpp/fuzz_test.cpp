@@ -1,8 +1,8 @@
 // A short, seeded pass over the targets that `npm run fuzz` runs at length.
 #include <gtest/gtest.h>
 
-#include "engine/random.h"
 #include "fuzz/targets.h"
+#include "support/random.h"
 
 namespace saccade::fuzz {
 namespace {

@@ -1,5 +1,5 @@
 // Fusing a detector and a classifier, either of which may be damaged.
-#include "compose/fuse.h"
+#include "compose/fuse_models.h"
 #include "models.h"
 
 namespace saccade::fuzz {
@@ -22,7 +22,7 @@ std::vector<onnx::Model> lightDetectors() {
   return models;
 }
 
-void run(Bytes bytes) {
+void runFusion(Bytes bytes) {
   Choices choices(bytes);
   static const std::vector<onnx::Model> detectors = lightDetectors();
   ModelFile detector;
@@ -49,6 +49,6 @@ void run(Bytes bytes) {
 
 }  // namespace
 
-const Target kFusion{"fusion", run, noiseSeeds};
+const Target kFusion{"fusion", runFusion, noiseSeeds};
 
 }  // namespace saccade::fuzz

@@ -26,7 +26,7 @@ void checkRunsAlike(engine::Network& network) {
         "a run owes nothing to the one before");
 }
 
-void run(Bytes bytes) {
+void runGraph(Bytes bytes) {
   Choices choices(bytes);
   const bool isDetector = choices.below(8) == 7;
   const auto side = [&] { return static_cast<int>(choices.mostly(choices.between(1, 20))); };
@@ -50,6 +50,6 @@ void run(Bytes bytes) {
 
 }  // namespace
 
-const Target kGraph{"graph", run, noiseSeeds};
+const Target kGraph{"graph", runGraph, noiseSeeds};
 
 }  // namespace saccade::fuzz

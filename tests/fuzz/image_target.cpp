@@ -1,13 +1,13 @@
 // An image file's bytes: the headers, EXIF, and the decoders.
 #include "image/codec/webp.h"
 #include "image/image.h"
-#include "image/sample_files.h"
+#include "support/sample_images.h"
 #include "targets.h"
 
 namespace saccade::fuzz {
 namespace {
 
-void run(Bytes bytes) {
+void runImage(Bytes bytes) {
   const ImageHeader header = readImageHeader(bytes);
   check(header.orientation >= 1 && header.orientation <= 8, "the orientation is one of EXIF's");
   if (std::string_view(header.format) == "webp") {
@@ -32,7 +32,7 @@ std::string fromHex(std::string_view hex) {
   return bytes;
 }
 
-Seeds seeds() {
+Seeds imageSeeds() {
   const std::string turned = "49492a0008000000010012010300010000000600000000000000";
   const std::string turnedBigEndian = "4d4d002a00000008000101120003000000010007000000000000";
   const auto withSegment = [](std::string file, const std::string& exif) {
@@ -53,6 +53,6 @@ Seeds seeds() {
 
 }  // namespace
 
-const Target kImage{"image", run, seeds};
+const Target kImage{"image", runImage, imageSeeds};
 
 }  // namespace saccade::fuzz

@@ -6,7 +6,7 @@
 namespace saccade::fuzz {
 namespace {
 
-void run(Bytes bytes) {
+void runLiteral(Bytes bytes) {
   if (const std::optional<Literal> literal = parseLiteral(textOf(bytes))) {
     check(literal->kind != Literal::Kind::Dict || literal->keys.size() == literal->items.size(),
           "each key has a value");
@@ -18,7 +18,7 @@ void run(Bytes bytes) {
     completeLabels(labels, 0, "The list");
 }
 
-Seeds seeds() {
+Seeds literalSeeds() {
   return {R"({0: 'person', 1: "it's", 7: 'a\'b"c, d: e', 8: '\x41\u732b\U0001f600\n'})",
           R"(["cat", "\ud83d\ude00", "\/", 3, -1.5e3, true, null,])", R"({"0": "a", "2": "b"})", "('a',)",
           "{'batch': 1, 'half': False, 'imgsz': (640, 480), 'nms': None, 'x': [[{}], []]}"};
@@ -26,6 +26,6 @@ Seeds seeds() {
 
 }  // namespace
 
-const Target kLiteral{"literal", run, seeds};
+const Target kLiteral{"literal", runLiteral, literalSeeds};
 
 }  // namespace saccade::fuzz

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/import/call.h"
-#include "engine/models.h"
+#include "support/networks.h"
 
 namespace saccade::fuzz {
 namespace {

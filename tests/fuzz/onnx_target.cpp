@@ -24,7 +24,7 @@ void plan(const onnx::Model& model) {
   }
 }
 
-void run(Bytes bytes) {
+void runOnnx(Bytes bytes) {
   ModelFile file;
   addFile(file, bytes);
   file.parse();
@@ -73,7 +73,7 @@ onnx::Model hollow(onnx::Model model) {
   return model;
 }
 
-Seeds seeds() {
+Seeds onnxSeeds() {
   Seeds files{onnx::write(withOddTensors(smallClassifier(0)))};
   for (const int variant : {0, 3, 4}) files.push_back(onnx::write(smallClassifier(variant)));
   for (const int variant : {0, 1, 4, 6}) files.push_back(onnx::write(hollow(smallDetector(variant))));
@@ -82,6 +82,6 @@ Seeds seeds() {
 
 }  // namespace
 
-const Target kOnnx{"onnx", run, seeds};
+const Target kOnnx{"onnx", runOnnx, onnxSeeds};
 
 }  // namespace saccade::fuzz

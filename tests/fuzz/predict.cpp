@@ -2,7 +2,7 @@
 #include <cstring>
 #include <random>
 
-#include "model/family.h"
+#include "model/families/family.h"
 #include "models.h"
 #include "pipeline/pipeline.h"
 

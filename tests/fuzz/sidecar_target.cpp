@@ -2,7 +2,7 @@
 // text, a zero, and choices.
 #include <algorithm>
 
-#include "model/family.h"
+#include "model/families/family.h"
 #include "models.h"
 #include "tflite_file.h"
 
@@ -66,7 +66,7 @@ std::string onnxFile(const Tensors& inputs, const Tensors& outputs, bool softmax
   return onnx::write(model);
 }
 
-void run(Bytes bytes) {
+void runSidecar(Bytes bytes) {
   const std::string_view text = textOf(bytes).substr(0, textOf(bytes).find('\0'));
   Choices choices(bytes.subspan(std::min(text.size() + 1, bytes.size())));
   Tensors outputs = choices.among(kHeads);
@@ -104,7 +104,7 @@ std::string sidecarOf(const Family& row) {
 }
 
 // Each family's sidecar, and none, with each head that it fits.
-Seeds seeds() {
+Seeds sidecarSeeds() {
   Seeds texts{""};
   for (const Family* row : families()) texts.push_back(sidecarOf(*row));
   Seeds inputs;
@@ -120,6 +120,6 @@ Seeds seeds() {
 
 }  // namespace
 
-const Target kSidecar{"sidecar", run, seeds};
+const Target kSidecar{"sidecar", runSidecar, sidecarSeeds};
 
 }  // namespace saccade::fuzz

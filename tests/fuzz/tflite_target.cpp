@@ -1,14 +1,14 @@
 // A TFLite file's bytes: the header, and the new boundary that is put around it.
 #include <tflite_generated.h>
 
-#include "model/tflite.h"
+#include "model/tflite/tflite.h"
 #include "models.h"
 #include "tflite_file.h"
 
 namespace saccade::fuzz {
 namespace {
 
-void run(Bytes bytes) {
+void runTflite(Bytes bytes) {
   ModelFile file;
   addFile(file, bytes);
   file.parse();
@@ -31,7 +31,7 @@ void run(Bytes bytes) {
   predict(file, plain);
 }
 
-Seeds seeds() {
+Seeds tfliteSeeds() {
   Seeds files;
   for (const DataType type : {DataType::Int8, DataType::Uint8, DataType::Float32}) {
     const Quantization scale{0.01F, -3};
@@ -45,7 +45,7 @@ Seeds seeds() {
 
 }  // namespace
 
-const Target kTflite{"tflite", run, seeds};
+const Target kTflite{"tflite", runTflite, tfliteSeeds};
 
 std::string tfliteFile(const std::vector<TensorInfo>& inputs, const std::vector<TensorInfo>& outputs,
                        bool softmax) {

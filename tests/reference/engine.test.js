@@ -1,6 +1,7 @@
-// The builtin engine of the shipped wasm builds against onnxruntime, on whole graphs and with no task around it.
+// The builtin engine against onnxruntime, on whole graphs and with no task around it. engine/ links the objects that
+// ship into modules for this test, which `npm run test:reference` builds.
 import { describe, expect, test } from "vitest";
-import createModule from "../../build/wasm/bindings/core-plain-threads.mjs";
+import createModule from "../../build/wasm/tests/reference/engine/engine-plain.mjs";
 import {
   dataFile,
   defaultModel,
@@ -37,7 +38,9 @@ async function claimedOperators() {
 }
 
 async function loadCore(build) {
-  const module = await WebAssembly.compile(await readBytes(projectFile(`dist/core-${build}-single.wasm`)));
+  const module = await WebAssembly.compile(
+    await readBytes(projectFile(`build/wasm/tests/reference/engine/engine-${build}.wasm`)),
+  );
   return createModule({
     wasmMemory: new WebAssembly.Memory({ initial: 64, maximum: 32768 }),
     instantiateWasm: (imports, done) => WebAssembly.instantiate(module, imports).then(done),

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "engine/kernels/kernels.h"
-#include "model/onnx.h"
+#include "model/onnx/onnx.h"
 
 namespace saccade::engine {
 

@@ -4,7 +4,7 @@
 
 namespace saccade::engine {
 
-using Kind = onnx::Attribute::Kind;
+using AttributeKind = onnx::Attribute::Kind;
 
 Call::Call(Graph& graph, const onnx::Node& node, std::vector<Node*> inputs, int64_t opset)
     : graph(graph),
@@ -36,7 +36,7 @@ Node* Call::image() {
   return input(0);
 }
 
-const onnx::Attribute* Call::attribute(std::string_view name, Kind kind) {
+const onnx::Attribute* Call::attribute(std::string_view name, AttributeKind kind) {
   const onnx::Attribute* found = node_.attribute(name);
   if (found == nullptr) return nullptr;
   if (found->kind != kind) refuse({"its attribute ", name, " has an unexpected type"});
@@ -45,7 +45,7 @@ const onnx::Attribute* Call::attribute(std::string_view name, Kind kind) {
 }
 
 int64_t Call::integer(std::string_view name, int64_t fallback) {
-  attribute(name, Kind::Int);
+  attribute(name, AttributeKind::Int);
   return node_.intOr(name, fallback);
 }
 
@@ -56,24 +56,24 @@ bool Call::flag(std::string_view name, bool fallback) {
 }
 
 float Call::real(std::string_view name, float fallback) {
-  attribute(name, Kind::Float);
+  attribute(name, AttributeKind::Float);
   return node_.floatOr(name, fallback);
 }
 
 std::string_view Call::text(std::string_view name, std::string_view fallback) {
-  const onnx::Attribute* found = attribute(name, Kind::String);
+  const onnx::Attribute* found = attribute(name, AttributeKind::String);
   return found != nullptr ? found->text : fallback;
 }
 
 Shape Call::integers(std::string_view name, Shape fallback) {
-  attribute(name, Kind::Ints);
+  attribute(name, AttributeKind::Ints);
   return node_.intsOr(name, std::move(fallback));
 }
 
 int Call::axis(int64_t fallback, int rank) { return checkedAxis(integer("axis", fallback), rank); }
 
 std::optional<Shape> Call::list(std::string_view name, size_t index) {
-  if (const onnx::Attribute* found = attribute(name, Kind::Ints)) return found->ints;
+  if (const onnx::Attribute* found = attribute(name, AttributeKind::Ints)) return found->ints;
   if (const Node* found = optionalInput(index)) return integersOf(found);
   return std::nullopt;
 }

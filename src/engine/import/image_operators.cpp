@@ -189,7 +189,7 @@ Node* resize(Call& call) {
   return call.graph.add(std::move(node));
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kImageOperators = std::to_array<Operator>({
     {"AveragePool",
      [](Call& call) {
        return pool(call, call.flag("count_include_pad") ? Reduction::Sum : Reduction::Mean);
@@ -214,6 +214,6 @@ Node* denseLayer(Graph& graph, Node* x, Node* weights) {
   return graph.reshape(graph.transpose(product, {0, 2, 3, 1}), shape);
 }
 
-std::span<const Operator> imageOperators() { return kOperators; }
+std::span<const Operator> imageOperators() { return kImageOperators; }
 
 }  // namespace saccade::engine

@@ -7,13 +7,13 @@
 namespace saccade::engine {
 namespace {
 
-using Kind = Activation::Kind;
+using ActivationKind = Activation::Kind;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 Node* activate(Call& call, Activation activation) { return call.graph.unary(activation, call.input(0)); }
 
 Node* eachElement(Call& call, float (*function)(float)) {
-  return activate(call, {.kind = Kind::Scalar, .scalar = function});
+  return activate(call, {.kind = ActivationKind::Scalar, .scalar = function});
 }
 
 Node* clip(Call& call) {
@@ -21,7 +21,7 @@ Node* clip(Call& call) {
     const Node* given = call.optionalInput(index);
     return given != nullptr ? static_cast<float>(scalarOf(given)) : call.real(name, fallback);
   };
-  return activate(call, {Kind::Clip, bound("min", 1, -kInfinity), bound("max", 2, kInfinity)});
+  return activate(call, {ActivationKind::Clip, bound("min", 1, -kInfinity), bound("max", 2, kInfinity)});
 }
 
 Node* combine(Call& call, Arithmetic arithmetic) {
@@ -49,10 +49,10 @@ Node* power(Call& call) {
 }
 
 Node* parametricRelu(Call& call) {
-  Node* below = activate(call, {Kind::Clip, -kInfinity, 0});
+  Node* below = activate(call, {ActivationKind::Clip, -kInfinity, 0});
   Node* scaled = call.graph.binary(Arithmetic::Multiply, below, call.input(1));
   require(scaled->shape == below->shape, "its slope does not fit");
-  return call.graph.binary(Arithmetic::Add, activate(call, {Kind::Clip, 0, kInfinity}), scaled);
+  return call.graph.binary(Arithmetic::Add, activate(call, {ActivationKind::Clip, 0, kInfinity}), scaled);
 }
 
 Node* softmax(Call& call) {
@@ -157,7 +157,7 @@ Node* batchNorm(Call& call) {
   return graph.binary(Arithmetic::Add, x, graph.constant(shape, bias));
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kMathOperators = std::to_array<Operator>({
     {"Add", [](Call& call) { return combine(call, Arithmetic::Add); }},
     {"BatchNormalization", batchNorm},
     {"Clip", clip},
@@ -173,10 +173,12 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"GlobalMaxPool", [](Call& call) { return poolWhole(call.graph, Reduction::Max, call.image()); }},
     {"HardSigmoid",
      [](Call& call) {
-       return activate(call, {Kind::HardSigmoid, call.real("alpha", 0.2F), call.real("beta", 0.5F)});
+       return activate(call,
+                       {ActivationKind::HardSigmoid, call.real("alpha", 0.2F), call.real("beta", 0.5F)});
      }},
-    {"HardSwish", [](Call& call) { return activate(call, {Kind::HardSwish, 1.F / 6, 0.5F}); }},
-    {"LeakyRelu", [](Call& call) { return activate(call, {Kind::LeakyRelu, call.real("alpha", 0.01F)}); }},
+    {"HardSwish", [](Call& call) { return activate(call, {ActivationKind::HardSwish, 1.F / 6, 0.5F}); }},
+    {"LeakyRelu",
+     [](Call& call) { return activate(call, {ActivationKind::LeakyRelu, call.real("alpha", 0.01F)}); }},
     {"MatMul", matMul},
     {"Max", [](Call& call) { return combine(call, Arithmetic::Max); }},
     {"Min", [](Call& call) { return combine(call, Arithmetic::Min); }},
@@ -192,8 +194,8 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"ReduceMax", [](Call& call) { return reduce(call, Reduction::Max); }},
     {"ReduceMean", [](Call& call) { return reduce(call, Reduction::Mean); }},
     {"ReduceSum", [](Call& call) { return reduce(call, Reduction::Sum); }},
-    {"Relu", [](Call& call) { return activate(call, {Kind::Clip, 0, kInfinity}); }},
-    {"Sigmoid", [](Call& call) { return activate(call, {Kind::Sigmoid}); }},
+    {"Relu", [](Call& call) { return activate(call, {ActivationKind::Clip, 0, kInfinity}); }},
+    {"Sigmoid", [](Call& call) { return activate(call, {ActivationKind::Sigmoid}); }},
     {"Sin", [](Call& call) { return eachElement(call, sinf); }},
     {"Softmax", softmax},
     {"Sqrt", [](Call& call) { return eachElement(call, sqrtf); }},
@@ -204,6 +206,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> mathOperators() { return kOperators; }
+std::span<const Operator> mathOperators() { return kMathOperators; }
 
 }  // namespace saccade::engine

@@ -7,10 +7,10 @@
 namespace saccade::engine {
 namespace {
 
-using Kind = onnx::Attribute::Kind;
+using AttributeKind = onnx::Attribute::Kind;
 
 const onnx::Tensor* tensorAttribute(Call& call) {
-  const onnx::Attribute* value = call.attribute("value", Kind::Tensor);
+  const onnx::Attribute* value = call.attribute("value", AttributeKind::Tensor);
   return value != nullptr && value->tensors.size() == 1 ? value->tensors.data() : nullptr;
 }
 
@@ -20,11 +20,11 @@ Node* integerList(Graph& graph, const Shape& values) {
 
 Node* constant(Call& call) {
   if (const onnx::Tensor* tensor = tensorAttribute(call)) return storedConstant(call.graph, *tensor);
-  if (call.attribute("value_float", Kind::Float) != nullptr)
+  if (call.attribute("value_float", AttributeKind::Float) != nullptr)
     return call.graph.constant({}, {call.real("value_float", 0)});
-  if (call.attribute("value_ints", Kind::Ints) != nullptr)
+  if (call.attribute("value_ints", AttributeKind::Ints) != nullptr)
     return integerList(call.graph, call.integers("value_ints"));
-  require(call.attribute("value_int", Kind::Int) != nullptr, "its value has an unknown form");
+  require(call.attribute("value_int", AttributeKind::Int) != nullptr, "its value has an unknown form");
   return call.graph.constant({}, {static_cast<double>(call.integer("value_int", 0))}, true);
 }
 
@@ -253,7 +253,7 @@ Node* where(Call& call) {
   return call.graph.constant(shape, values, call.input(1)->isInteger);
 }
 
-constexpr auto kOperators = std::to_array<Operator>({
+constexpr auto kShapeOperators = std::to_array<Operator>({
     {"Cast", cast},
     {"Concat", join},
     {"Constant", constant},
@@ -282,6 +282,6 @@ constexpr auto kOperators = std::to_array<Operator>({
 
 }  // namespace
 
-std::span<const Operator> shapeOperators() { return kOperators; }
+std::span<const Operator> shapeOperators() { return kShapeOperators; }
 
 }  // namespace saccade::engine

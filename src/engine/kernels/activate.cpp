@@ -3,7 +3,7 @@
 namespace saccade::engine::kernels {
 namespace {
 
-struct Block {
+struct ActivationBlock {
   Rows in;
   Rows before;
   Rows after;
@@ -14,7 +14,7 @@ struct Block {
 
 // `make` gives the function of one vector. It is called in here, so that its constants stay in registers.
 template <class Make>
-SACCADE_NOINLINE void apply(const Block& block, const Make& make) {
+SACCADE_NOINLINE void apply(const ActivationBlock& block, const Make& make) {
   const auto function = make();
   const int whole = block.columns & -kLanes;
   const int rest = block.columns - whole;
@@ -55,7 +55,7 @@ void activate(const Activation& activation, Rows in, Rows before, Rows after, Ro
     columns *= rows;
     rows = 1;
   }
-  const Block block{in, before, after, out, rows, columns};
+  const ActivationBlock block{in, before, after, out, rows, columns};
   using enum Activation::Kind;
   switch (activation.kind) {
     case None: return apply(block, [] { return [](Vec x) { return x; }; });

@@ -13,6 +13,7 @@ constexpr int kTileRows = 5;
 constexpr int kTileRows = 4;
 #endif
 constexpr int kPanel = 2 * kLanes;
+static_assert(kPanel == 8, "Convolution::bias is readable only up to a multiple of 8");
 
 struct Rows {
   float* data = nullptr;

@@ -9,6 +9,7 @@ namespace {
 constexpr int kRowMultiple = 20;
 constexpr int kMostColumns = 256;
 constexpr int kBlockFloats = 4096;
+static_assert(kRowMultiple % kTileRows == 0 && kMostColumns % kPanel == 0, "multiply() writes whole tiles");
 
 bool isPointwise(const Convolution& convolution) {
   return convolution.window == Window{} && convolution.in.width == convolution.out.width &&
@@ -29,7 +30,7 @@ int blockRows(const Convolution& convolution) {
 // Copies the patches of `count` neighbouring pixels. More than one lie clear of the left and right edges.
 void gatherRun(const Convolution& convolution, int top, int left, int count, bool isClear, Rows patches) {
   const auto& [rows, columns] = convolution.window;
-  const Image& in = convolution.in;
+  const FeatureMap& in = convolution.in;
   const int tapsAtOnce = isClear && columns.dilation == 1 && in.pitch == in.channels ? columns.size : 1;
   const int length = tapsAtOnce * in.channels;
   for (int row = 0; row < rows.size; ++row) {
@@ -88,7 +89,7 @@ uint64_t scratchSize(const Convolution& convolution) {
 }
 
 void run(const Convolution& convolution, const Workers& workers) {
-  const Image& out = convolution.out;
+  const FeatureMap& out = convolution.out;
   const bool isSparse = convolution.wanted.scores != nullptr;
   const int pixels = out.height * out.width;
   const int depth = depthOf(convolution);
@@ -129,7 +130,7 @@ const Method kDirect{"direct", packedSize, pack, scratchSize, run};
 
 void finishPixels(const Convolution& convolution, Rows sums, int firstPixel, int pixels, int firstChannel,
                   int channels) {
-  const auto rowsOf = [&](const Image& image) {
+  const auto rowsOf = [&](const FeatureMap& image) {
     return Rows{image.at(0, firstPixel) + firstChannel, image.pitch};
   };
   const Rows addend = convolution.addend.data != nullptr ? rowsOf(convolution.addend) : Rows{};
@@ -140,7 +141,7 @@ void finishPixels(const Convolution& convolution, Rows sums, int firstPixel, int
 
 bool wantsAnyOf(const Convolution& convolution, int top, int left, int height, int width) {
   const auto& [scores, floor, radius, tileList] = convolution.wanted;
-  const Image& out = convolution.out;
+  const FeatureMap& out = convolution.out;
   for (int y = std::max(0, top - radius); y < std::min(out.height, top + height + radius); ++y) {
     for (int x = std::max(0, left - radius); x < std::min(out.width, left + width + radius); ++x) {
       if (!(scores[y * out.width + x] <= floor)) return true;

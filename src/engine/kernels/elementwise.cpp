@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kBlockFloats = 1024;
 constexpr int kTransposedColumns = 64;
+static_assert(kTransposedColumns <= kBlockFloats, "a block holds at least one row");
 constexpr int kBlocksPerTask = 8;
 
 SACCADE_NOINLINE void copyStrided(Strided in, Strided out, int rows, int columns) {
@@ -30,7 +31,7 @@ SACCADE_NOINLINE void copyStrided(Strided in, Strided out, int rows, int columns
   }
 }
 
-struct Block {
+struct OperandBlock {
   Rows out;
   Rows a;
   Rows b;
@@ -39,7 +40,7 @@ struct Block {
 };
 
 struct Work {
-  void (*run)(const Work& work, const Block& block);
+  void (*run)(const Work& work, const OperandBlock& block);
   int inputs;
   Activation activation;
 };
@@ -86,7 +87,7 @@ void forEachBlock(const Work& work, const Array& a, const Array& b, const Array&
 }
 
 template <auto kFunction>
-void combineBlock(const Work& /*work*/, const Block& block) {
+void combineBlock(const Work& /*work*/, const OperandBlock& block) {
   const int whole = block.columns & -kLanes;
   const int rest = block.columns - whole;
   for (int row = 0; row < block.rows; ++row) {
@@ -126,7 +127,7 @@ constexpr std::array kCombiners{combineBlock<add>,
                                 combineBlock<eachLane<quotient>>,
                                 combineBlock<eachLane<remainderOf>>};
 
-void mapBlock(const Work& work, const Block& block) {
+void mapBlock(const Work& work, const OperandBlock& block) {
   activate(work.activation, block.a, {}, {}, block.out, block.rows, block.columns);
 }
 

@@ -10,6 +10,7 @@ constexpr std::array<float, kPanel> kNoBias{};
 // The pieces of a matMul().
 constexpr int kBlockRows = 20;
 constexpr int kBlockColumns = 64;
+static_assert(kBlockRows % kTileRows == 0 && kBlockColumns % kPanel == 0, "multiply() writes whole tiles");
 
 SACCADE_INLINE void multiplyTile(std::array<const float*, kTileRows> a, int depth, const float* panel,
                                  const float* bias, Rows out) {

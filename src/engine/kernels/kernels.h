@@ -74,7 +74,7 @@ uint64_t matMulScratch(int depth);
 
 // ---- Channels-last images
 
-struct Image {
+struct FeatureMap {
   float* data = nullptr;
   int height = 0;
   int width = 0;
@@ -109,13 +109,13 @@ struct Wanted {
 };
 
 struct Convolution {
-  Image in;
-  Image out;
+  FeatureMap in;
+  FeatureMap out;
   Window window;
   const float* weights = nullptr;  // as the method's pack() left them
   const float* bias = nullptr;     // readable up to a multiple of 8
   Activation activation;
-  Image addend;  // optional, and of the output's size
+  FeatureMap addend;  // optional, and of the output's size
   bool addsAfterActivation = false;
   Wanted wanted;  // other pixels get their value or 0
 };
@@ -145,7 +145,7 @@ extern const Method kDepthwise;  // one filter for each channel, with one input
 bool fitsWinograd(const Window& window, int inputs);
 
 // Every window holds at least one pixel. Sum divides by the whole window's size, Mean by its pixels.
-void pool(Reduction reduction, const Window& window, const Image& in, const Image& out,
+void pool(Reduction reduction, const Window& window, const FeatureMap& in, const FeatureMap& out,
           const Workers& workers);
 
 // An output row or column, as a blend of two of the input.
@@ -154,8 +154,8 @@ struct Blend {
   int second = 0;
   float share = 0;  // of the second
 };
-void resize(std::span<const Blend> rows, std::span<const Blend> columns, const Image& in, const Image& out,
-            const Workers& workers);
+void resize(std::span<const Blend> rows, std::span<const Blend> columns, const FeatureMap& in,
+            const FeatureMap& out, const Workers& workers);
 
 // Runs multiply-adds in registers, and returns how many floating-point operations they were.
 double spinMultiplyAdds(int rounds);

@@ -8,8 +8,8 @@ namespace saccade::engine::kernels {
 namespace {
 
 // The taps of a window that fall inside the image, along one axis.
-struct Taps {
-  Taps(const Window::Axis& axis, int output, int size) {
+struct InsideTaps {
+  InsideTaps(const Window::Axis& axis, int output, int size) {
     const int start = output * axis.stride - axis.padding;
     const bool isInside = start >= 0 && start + (axis.size - 1) * axis.dilation < size;
     first = start < 0 ? ceilDiv(-start, axis.dilation) : 0;
@@ -98,10 +98,10 @@ SACCADE_NOINLINE void foldPixel(Patch patch, const float* in, const float* weigh
 }
 
 // Calls visit(x, patch, its first pixel, the index of its first tap) along one row of the output.
-void slide(const Window& window, const Image& in, int y, int width, auto visit) {
-  const Taps rows(window.y, y, in.height);
+void slide(const Window& window, const FeatureMap& in, int y, int width, auto visit) {
+  const InsideTaps rows(window.y, y, in.height);
   for (int x = 0; x < width; ++x) {
-    const Taps columns(window.x, x, in.width);
+    const InsideTaps columns(window.x, x, in.width);
     if (rows.count <= 0 || columns.count <= 0) {
       visit(x, Patch{}, in.data, 0);
       continue;
@@ -126,7 +126,7 @@ void pack(const Filters& filters, float* packed) {
 uint64_t scratchSize(const Convolution& /*convolution*/) { return 0; }
 
 void run(const Convolution& convolution, const Workers& workers) {
-  const Image& out = convolution.out;
+  const FeatureMap& out = convolution.out;
   workers.forEach(out.height, [&](int y, float* /*scratch*/) {
     slide(convolution.window, convolution.in, y, out.width,
           [&](int x, Patch patch, const float* in, int tap) {
@@ -146,7 +146,7 @@ SACCADE_INLINE Vec mix(Vec a, Vec b, float share) { return multiplyAdd(b - a, sp
 
 const Method kDepthwise{"depthwise", packedSize, pack, scratchSize, run};
 
-void pool(Reduction reduction, const Window& window, const Image& in, const Image& out,
+void pool(Reduction reduction, const Window& window, const FeatureMap& in, const FeatureMap& out,
           const Workers& workers) {
   workers.forEach(out.height, [&](int y, float* /*scratch*/) {
     slide(window, in, y, out.width, [&](int x, const Patch& patch, const float* from, int /*tap*/) {
@@ -160,8 +160,8 @@ void pool(Reduction reduction, const Window& window, const Image& in, const Imag
   });
 }
 
-void resize(std::span<const Blend> rows, std::span<const Blend> columns, const Image& in, const Image& out,
-            const Workers& workers) {
+void resize(std::span<const Blend> rows, std::span<const Blend> columns, const FeatureMap& in,
+            const FeatureMap& out, const Workers& workers) {
   workers.forEach(out.height, [&](int y, float* /*scratch*/) {
     const Blend& row = rows[y];
     for (int x = 0; x < out.width; ++x) {

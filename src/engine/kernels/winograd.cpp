@@ -16,13 +16,13 @@ constexpr int kCacheLine = 16;
 enum class Transform : uint8_t { Mix, Forward, Backward };
 
 // Lines side by side: line i begins at rows.data + i * step, and its elements are the rows.
-struct Lines {
+struct TileLines {
   Rows rows;
   int step;
 };
 
 template <class Scheme, Transform kTransform>
-SACCADE_NOINLINE void transformLines(Lines from, Lines to, int count, int channels) {
+SACCADE_NOINLINE void transformLines(TileLines from, TileLines to, int count, int channels) {
   const Factors factors;
   if (from.step == channels && to.step == channels) channels *= std::exchange(count, 1);
   for (int line = 0; line < count; ++line) {
@@ -74,15 +74,15 @@ struct Blocking {
   int bufferRow;
 };
 
-struct Run {
+struct TileRun {
   int y;  // of its first output pixel
   int x;
   int tiles;
 };
 
 // The run's part of the input, by columns. Where that reaches past an edge, it is a padded copy in `buffer`.
-Lines patchOf(const Convolution& convolution, const Run& run, int height, int width, Rows buffer) {
-  const Image& in = convolution.in;
+TileLines patchOf(const Convolution& convolution, const TileRun& run, int height, int width, Rows buffer) {
+  const FeatureMap& in = convolution.in;
   const int top = run.y * convolution.window.y.stride - convolution.window.y.padding;
   const int left = run.x * convolution.window.x.stride - convolution.window.x.padding;
   if (top >= 0 && left >= 0 && top + height <= in.height && left + width <= in.width) {
@@ -102,12 +102,12 @@ Lines patchOf(const Convolution& convolution, const Run& run, int height, int wi
 }
 
 template <class Scheme>
-void transformInputs(const Convolution& convolution, const Run& run, Rows positions, Rows buffers) {
+void transformInputs(const Convolution& convolution, const TileRun& run, Rows positions, Rows buffers) {
   constexpr int kSize = Scheme::kSize;
   const int channels = convolution.in.channels;
   const int tileStep = kTile * convolution.window.x.stride;
   const int width = (run.tiles - 1) * tileStep + kSize;
-  const Lines patch = patchOf(convolution, run, kSize, width, {buffers[kSize], buffers.pitch});
+  const TileLines patch = patchOf(convolution, run, kSize, width, {buffers[kSize], buffers.pitch});
   constexpr Transform kDown = Scheme::kMixed < kSize ? Transform::Mix : Transform::Forward;
   transformLines<Scheme, kDown>(patch, {buffers, channels}, width, channels);
   for (int y = 0; y < kSize; ++y) {
@@ -120,9 +120,9 @@ void transformInputs(const Convolution& convolution, const Run& run, Rows positi
 }
 
 template <class Scheme>
-void transformProducts(const Convolution& convolution, const Run& run, Rows positions, Rows buffers) {
+void transformProducts(const Convolution& convolution, const TileRun& run, Rows positions, Rows buffers) {
   constexpr int kSize = Scheme::kSize;
-  const Image& out = convolution.out;
+  const FeatureMap& out = convolution.out;
   const int channels = roundUp(out.channels, kPanel);
   const int length = run.tiles * channels;
   // Each row of the buffers takes kTile lines, one for each row of pixels.
@@ -172,7 +172,7 @@ void convolveTiles(const Convolution& convolution, const Blocking& blocking, int
 // Lists the tiles with a wanted pixel, and clears the others: all of a patch enters each of its products, so
 // no pixel may be left with a stale value.
 int listWantedTiles(const Convolution& convolution) {
-  const Image& out = convolution.out;
+  const FeatureMap& out = convolution.out;
   int count = 0;
   for (int y = 0, tile = 0; y < out.height; y += kTile) {
     for (int x = 0; x < out.width; x += kTile, ++tile) {

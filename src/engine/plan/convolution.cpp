@@ -106,7 +106,7 @@ Step convolutionStep(const Node& node, const ConvViews& views, const Plan& previ
     for (int index = 0; index < views.out.layout.sizes[0] * groups; ++index) {
       const int group = index % groups;
       const auto partOf = [&](const View& view) {
-        kernels::Image image = frame.image(view, index / groups);
+        kernels::FeatureMap image = frame.image(view, index / groups);
         image.channels /= groups;
         image.data += group * image.channels;
         return image;

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/plan/homes.h"
+#include "engine/plan/aliasing.h"
 
 // Turns the nodes into steps. Reshape, Transpose, Slice and Expand are views of their input where strides
 // allow. An input in another layout than its kernel needs is copied first.
@@ -21,7 +21,7 @@ View withLastAxesSwapped(View view) {
 class Lowering {
  public:
   Lowering(const Graph& graph, const std::vector<Node*>& order, const Plan& previous, Plan& plan)
-      : previous_(previous), plan_(plan), homes_(graph, order, plan), views_(graph.size()) {
+      : previous_(previous), plan_(plan), aliasing_(graph, order, plan), views_(graph.size()) {
     plan.input = plan.allocate(graph.input->shape, 1);
     plan.touch(plan.input);
     for (const Node* node : order) {
@@ -83,7 +83,7 @@ class Lowering {
   View lowerReshape(const Node& node, const View& in) {
     if (const View view = reshaped(in, node.shape); view.exists()) return view;
     const Shape& from = node.inputs[0]->shape;
-    View out = homes_.any(node);
+    View out = aliasing_.any(node);
     if (!reshaped(out, from).exists()) out = plan_.allocate(node.shape, node.rank() - 1);
     copy(in, reshaped(out, from));
     return out;
@@ -99,9 +99,9 @@ class Lowering {
     View a = operand(node.inputs[0]);
     View b = operand(node.inputs[1]);
     const int depth = a.layout.sizes[last];
-    const View out = homes_.contiguousAlong(node, homes_.innermost(node));
+    const View out = aliasing_.contiguousAlong(node, aliasing_.innermost(node));
     // Where only the right factor is contiguous along the shared axis, the transposed product needs no copy.
-    const bool isSwapped = homes_.innermost(node) != last;
+    const bool isSwapped = aliasing_.innermost(node) != last;
     if (isSwapped) a = withLastAxesSwapped(std::exchange(b, withLastAxesSwapped(a)));
     uint64_t broadcastCount = depth;
     for (int axis = 0; axis < last; ++axis) broadcastCount *= a.layout.sizes[axis];
@@ -117,7 +117,7 @@ class Lowering {
   }
 
   View lowerConv(const Node& node) {
-    ConvViews views{asImage(node.inputs[0]), homes_.image(node)};
+    ConvViews views{asImage(node.inputs[0]), aliasing_.image(node)};
     if (node.inputs.size() > 1) views.addend = asImage(node.inputs[1]);
     if (const Node* gate = node.conv.gate) {
       const View line = reshaped(views_[gate->id], {gate->count()});
@@ -129,7 +129,7 @@ class Lowering {
 
   View lowerPoolOrResize(const Node& node) {
     const View in = asImage(node.inputs[0]);
-    const View out = homes_.image(node);
+    const View out = aliasing_.image(node);
     const auto run = [in, out, reduction = node.reduction, window = node.window, rows = node.rows,
                       columns = node.columns](Frame& frame) {
       for (int i = 0; i < out.layout.sizes[0]; ++i) {
@@ -162,16 +162,17 @@ class Lowering {
       case Op::Expand: return {a.buffer, viewThrough(node, a.layout)};
       case Op::Concat: {
         int start = 0;
-        for (const Node* part : node.inputs) copy(views_[part->id], homes_.nextPart(node, *part, start));
-        return homes_.any(node);
+        for (const Node* part : node.inputs) copy(views_[part->id], aliasing_.nextPart(node, *part, start));
+        return aliasing_.any(node);
       }
       case Op::Unary:
-        return emit("map", a, a, homes_.any(node), [](auto& how, auto& in, auto&, auto& out, auto& workers) {
-          kernels::map(how.activation, in, out, workers);
-        });
+        return emit("map", a, a, aliasing_.any(node),
+                    [](auto& how, auto& in, auto&, auto& out, auto& workers) {
+                      kernels::map(how.activation, in, out, workers);
+                    });
       case Op::Binary:
         return emit("combine", {a.buffer, a.layout.broadcast(node.shape)},
-                    {b.buffer, b.layout.broadcast(node.shape)}, homes_.any(node),
+                    {b.buffer, b.layout.broadcast(node.shape)}, aliasing_.any(node),
                     [](auto& how, auto& left, auto& right, auto& out, auto& workers) {
                       kernels::combine(how.arithmetic, left, right, out, workers);
                     });
@@ -179,12 +180,12 @@ class Lowering {
       case Op::Reduce:
       case Op::TopIndices: return lowerLines(node, contiguousAlong(a, node.axis));
       case Op::Gather:
-        return emit("gather", a, b, homes_.any(node),
+        return emit("gather", a, b, aliasing_.any(node),
                     [](auto& how, auto& in, auto& indices, auto& out, auto& workers) {
                       kernels::gather(how.axis, in, indices, out, workers);
                     });
       case Op::ScatterLargest:
-        return emit("scatter", a, b, homes_.any(node),
+        return emit("scatter", a, b, aliasing_.any(node),
                     [](auto&, auto& indices, auto& values, auto& out, auto&) {
                       kernels::scatterLargest(indices, values, out);
                     });
@@ -198,19 +199,19 @@ class Lowering {
 
   View lowerLines(const Node& node, const View& lines) {
     if (node.op == Op::Softmax) {
-      return emit("softmax", lines, lines, homes_.contiguousAlong(node, node.axis),
+      return emit("softmax", lines, lines, aliasing_.contiguousAlong(node, node.axis),
                   [](auto& how, auto& in, auto&, auto& out, auto& workers) {
                     kernels::softmax(how.axis, how.factor, in, out, workers);
                   });
     }
     if (node.op == Op::Reduce) {
-      return emit("reduce", lines, lines, homes_.any(node),
+      return emit("reduce", lines, lines, aliasing_.any(node),
                   [](auto& how, auto& in, auto&, auto& out, auto& workers) {
                     kernels::reduce(how.reduction, how.axis, in, out, workers);
                   });
     }
     plan_.needScratch(kernels::topIndicesScratch(node.size(node.axis)));
-    return emit("top", lines, lines, homes_.any(node),
+    return emit("top", lines, lines, aliasing_.any(node),
                 [](auto& how, auto& in, auto&, auto& out, auto& workers) {
                   kernels::topIndices(how.axis, in, out, workers);
                 });
@@ -219,7 +220,7 @@ class Lowering {
   const Plan& previous_;
   Plan& plan_;
   const Node* node_ = nullptr;  // the one being lowered
-  Homes homes_;
+  Aliasing aliasing_;
   std::vector<View> views_;
 };
 

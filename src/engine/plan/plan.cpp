@@ -5,7 +5,7 @@
 
 namespace saccade::engine {
 
-kernels::Image Frame::image(const View& view, int index) const {
+kernels::FeatureMap Frame::image(const View& view, int index) const {
   const Layout& layout = view.layout;
   return {buffers[view.buffer] + layout.offset + index * layout.strides[0], layout.sizes[2], layout.sizes[3],
           layout.sizes[1], layout.strides[layout.sizes[3] > 1 ? 3 : 2]};

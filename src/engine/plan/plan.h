@@ -52,7 +52,7 @@ struct Frame {
 
   [[nodiscard]] kernels::Array array(const View& view) const { return {buffers[view.buffer], view.layout}; }
   // One image of a channels-last batch.
-  [[nodiscard]] kernels::Image image(const View& view, int index) const;
+  [[nodiscard]] kernels::FeatureMap image(const View& view, int index) const;
 };
 
 struct Step {

@@ -2,8 +2,8 @@
 #include <memory>
 #include <vector>
 
+#include "base/lane_operations.h"
 #include "image/codec/formats.h"
-#include "image/simd.h"
 
 #define STBI_ONLY_GIF
 #include "image/codec/stb.h"

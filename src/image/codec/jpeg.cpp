@@ -28,13 +28,13 @@ constexpr int kPadding = 8;
 
 void check(int succeeded) { checkStb(succeeded != 0, "JPEG"); }
 
-using Block = std::array<int16_t, 64>;
+using CoefficientBlock = std::array<int16_t, 64>;
 
 // What the scans so far have given of one plane.
 struct Coefficients {
-  std::vector<Block> blocks;   // unless one scan holds the whole picture
-  std::optional<Block> steps;  // of quantisation, which a later table does not change
-  int scanned = 0;             // each block's coefficients, counted once for every scan
+  std::vector<CoefficientBlock> blocks;   // unless one scan holds the whole picture
+  std::optional<CoefficientBlock> steps;  // of quantisation, which a later table does not change
+  int scanned = 0;                        // each block's coefficients, counted once for every scan
 };
 
 class JpegReader {
@@ -158,7 +158,7 @@ class JpegReader {
     stbi__jpeg_reset(&jpeg_);
   }
 
-  Block& heldBlock(int index, int x, int y) {
+  CoefficientBlock& heldBlock(int index, int x, int y) {
     return held_[index].blocks[y * frame_.planes[index].blocks.width + x];
   }
 
@@ -187,10 +187,10 @@ class JpegReader {
       for (int index = 0; index < context_.img_n; ++index) {
         const JpegPlane& plane = frame_.planes[index];
         if (!held_[index].steps) failCutShort("JPEG");
-        const Block steps = *held_[index].steps;
+        const CoefficientBlock steps = *held_[index].steps;
         for (int y = row * plane.unit.height; y < (row + 1) * plane.unit.height; ++y) {
           for (int x = 0; x < plane.blocks.width; ++x) {
-            Block block = heldBlock(index, x, y);
+            CoefficientBlock block = heldBlock(index, x, y);
             // stb_image dequantises the blocks of a sequential scan itself.
             if (jpeg_.progressive != 0)
               std::ranges::transform(block, steps, block.begin(), std::multiplies());
@@ -211,7 +211,7 @@ class JpegReader {
   std::vector<uint8_t> coded_;
   std::optional<JpegPixels> pixels_;
   bool streams_ = false;  // whether one scan holds the whole picture, so that no block has to wait
-  Block block_{};
+  CoefficientBlock block_{};
   std::array<Coefficients, 4> held_;
 };
 

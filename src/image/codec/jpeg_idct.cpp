@@ -1,13 +1,13 @@
 #include <array>
 
+#include "base/lane_operations.h"
 #include "image/codec/jpeg_pixels.h"
-#include "image/simd.h"
 
 namespace saccade {
 namespace {
 
 using namespace lanes;
-using Block = std::array<I16, 8>;
+using VectorBlock = std::array<I16, 8>;
 
 I32 weigh(I16 pairs, int first, int second) { return dot(pairs, repeatPair(weightPair(first, second))); }
 
@@ -34,17 +34,18 @@ I32 weigh(I16 pairs, int first, int second) { return dot(pairs, repeatPair(weigh
   return out;
 }
 
-[[gnu::always_inline]] inline Block transformAndTranspose(const Block& in, int offset, int shift) {
+[[gnu::always_inline]] inline VectorBlock transformAndTranspose(const VectorBlock& in, int offset,
+                                                                int shift) {
   const int bias = (offset << shift) + (1 << (shift - 1));
   const auto left = transformHalf(zipLow(in[0], in[4]), zipLow(in[2], in[6]), zipLow(in[1], in[3]),
                                   zipLow(in[5], in[7]), bias, shift);
   const auto right = transformHalf(zipHigh(in[0], in[4]), zipHigh(in[2], in[6]), zipHigh(in[1], in[3]),
                                    zipHigh(in[5], in[7]), bias, shift);
-  Block out{};
+  VectorBlock out{};
   for (int i = 0; i < 8; ++i) out[i] = narrow(left[i], right[i]);
   // Three perfect shuffles transpose eight rows.
   for (int round = 0; round < 3; ++round) {
-    const Block rows = out;
+    const VectorBlock rows = out;
     for (int i = 0; i < 4; ++i) {
       out[2 * i] = zipLow(rows[i], rows[i + 4]);
       out[2 * i + 1] = zipHigh(rows[i], rows[i + 4]);
@@ -56,7 +57,8 @@ I32 weigh(I16 pairs, int first, int second) { return dot(pairs, repeatPair(weigh
 }  // namespace
 
 void inverseDct(uint8_t* samples, int stride, const int16_t* coefficients) {
-  const Block rows = transformAndTranspose(transformAndTranspose(load<Block>(coefficients), 0, 11), 128, 18);
+  const VectorBlock rows =
+      transformAndTranspose(transformAndTranspose(load<VectorBlock>(coefficients), 0, 11), 128, 18);
   for (int y = 0; y < 8; y += 2) {
     const U64 twoRows = U64(narrow(rows[y], rows[y + 1]));
     store<uint64_t>(samples + y * stride, twoRows[0]);

@@ -11,7 +11,7 @@
 namespace saccade {
 namespace {
 
-ModelSpec specFor(Task task, int classes = 1, Layout layout = Layout::Nchw) {
+ModelSpec specFor(Task task, int classes = 1, AxisOrder layout = AxisOrder::Nchw) {
   ModelSpec spec{.task = task};
   spec.input.layout = layout;
   spec.head.classCount = classes;
@@ -57,7 +57,7 @@ TEST(DenseMaps, ClassMapIsTheArgmaxOfTheResizedScoresInEitherLayout) {
     EXPECT_EQ(decodeDenseMap(specFor(Task::Semantic, kClasses), {planar, shape}, 0, placement).classMap,
               expected);
     EXPECT_EQ(
-        decodeDenseMap(specFor(Task::Semantic, kClasses, Layout::Nhwc), {interleaved, shape}, 0, placement)
+        decodeDenseMap(specFor(Task::Semantic, kClasses, AxisOrder::Nhwc), {interleaved, shape}, 0, placement)
             .classMap,
         expected);
   }

@@ -1,6 +1,6 @@
 #include "base/error.h"
-#include "engine/models.h"
-#include "engine/random.h"
+#include "support/networks.h"
+#include "support/random.h"
 
 namespace saccade::engine {
 namespace {

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <thread>
 
-#include "engine/models.h"
-#include "engine/random.h"
+#include "support/networks.h"
+#include "support/random.h"
 
 namespace saccade::engine {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "image/plain_resize.h"
+#include "support/plain_resize.h"
 
 namespace saccade {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/half.h"
-#include "image/plain_resize.h"
+#include "support/plain_resize.h"
 
 namespace saccade {
 namespace {
@@ -19,7 +19,7 @@ InputSpec anySpec(std::mt19937& random) {
   InputSpec spec;
   spec.size = {between(random, 1, 24), between(random, 1, 24)};
   spec.channels = random() % 4 == 0 ? 1 : 3;
-  spec.layout = coin() ? Layout::Nchw : Layout::Nhwc;
+  spec.layout = coin() ? AxisOrder::Nchw : AxisOrder::Nhwc;
   spec.type = kTypes[random() % 4];
   spec.quantization = {0.007F, spec.type == DataType::Int8 ? -20 : 100};
   spec.resize = {.fit = static_cast<Fit>(random() % 4),
@@ -59,7 +59,8 @@ Rgb plainCanvas(Rgb picture, const Placement& placement, const InputSpec& spec) 
     content = {0, 0, spec.size.width, spec.size.height};
   }
   const Size size{content.width, content.height};
-  const Kernel kernel = spec.resize.filter == Filter::PillowBicubic ? Kernel::Bicubic : Kernel::Bilinear;
+  const FilterKernel kernel =
+      spec.resize.filter == Filter::PillowBicubic ? FilterKernel::Bicubic : FilterKernel::Bilinear;
   picture = spec.resize.filter == Filter::OpenCvLinear ? plain::openCvLinear(picture, size)
                                                        : plain::antialiased(picture, size, {kernel});
   return paste(picture, content.x, content.y, placement.canvas, spec.resize.fill);
@@ -80,7 +81,7 @@ std::vector<float> plainTensor(const Rgb& canvas, const InputSpec& spec) {
         value = spec.type == DataType::Int8 ? std::clamp(value, -128.0F, 127.0F)
                                             : std::clamp(value, 0.0F, 255.0F);
       }
-      out[spec.layout == Layout::Nhwc ? i * spec.channels + c : c * pixels + i] = value;
+      out[spec.layout == AxisOrder::Nhwc ? i * spec.channels + c : c * pixels + i] = value;
     }
   }
   return out;

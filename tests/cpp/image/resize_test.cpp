@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "image/linear_resizer.h"
-#include "image/plain_resize.h"
 #include "image/resampler.h"
+#include "support/plain_resize.h"
 
 namespace saccade {
 namespace {
@@ -67,7 +67,8 @@ TEST(Resampler, EqualsThePlainLoopForEachKernelAndPrecision) {
   std::mt19937 random(3);
   Resampler resampler;
   for (int round = 0; round < 240; ++round) {
-    const Antialiasing filter{static_cast<Kernel>(round % 2), static_cast<WeightPrecision>(round / 2 % 2)};
+    const Antialiasing filter{static_cast<FilterKernel>(round % 2),
+                              static_cast<WeightPrecision>(round / 2 % 2)};
     const plain::Noise source(random, anySize(random));
     const Size size = round % 7 == 0 ? Size{source.rgb.size.width, between(random, 1, 40)} : anySize(random);
     const Rect window = anyWindow(random, size);
@@ -82,7 +83,7 @@ TEST(Resampler, ShrinksAThousandfold) {
   for (const Size from : {Size{3001, 2}, Size{2, 3001}}) {
     for (const auto precision : {WeightPrecision::Pillow, WeightPrecision::Torch}) {
       const plain::Noise source(random, from);
-      const Antialiasing filter{Kernel::Bicubic, precision};
+      const Antialiasing filter{FilterKernel::Bicubic, precision};
       resampler.start(source.view, {3, 3}, {0, 0, 3, 3}, filter);
       EXPECT_EQ(countDifferences(resampler, {0, 0, 3, 3}, plain::antialiased(source.rgb, {3, 3}, filter)), 0);
     }

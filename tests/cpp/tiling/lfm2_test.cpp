@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.h"
-#include "image/plain_resize.h"
+#include "support/plain_resize.h"
 #include "tiling/lfm2_patches.h"
 
 namespace saccade {
@@ -45,14 +45,14 @@ TEST(Lfm2, RefusesAViewOverThePatchBudget) {
 
 TEST(Lfm2, PatchesAreThoseOfThePlainResize) {
   const Lfm2Planner planner({.patchSize = 3, .tileSize = 12, .minTokens = 2, .maxTokens = 6});
-  Lfm2Patcher patcher(3, {.kernel = Kernel::Bicubic});
+  Lfm2Patcher patcher(3, {.kernel = FilterKernel::Bicubic});
   std::mt19937 random(7);
   const plain::Noise source(random, {45, 31});
   const std::vector<Lfm2View> views = planner.views(source.view.size);
   ASSERT_EQ(views.size(), 7U);
   for (const Lfm2View& view : views) {
     const plain::Rgb resized =
-        plain::antialiased(source.rgb, view.resized, {Kernel::Bicubic, WeightPrecision::Torch});
+        plain::antialiased(source.rgb, view.resized, {FilterKernel::Bicubic, WeightPrecision::Torch});
     patcher.start(source.view, view);
     for (int top = view.window.y; top < view.window.y + view.window.height; top += 3) {
       const std::span<const float> patches = patcher.nextPatchRow();

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "base/error.h"
-#include "image/plain_resize.h"
+#include "support/plain_resize.h"
 
 namespace saccade {
 namespace {
@@ -105,7 +105,7 @@ TEST(RestoreTiles, AlphaIsEnlargedAsPillowDoes) {
     tiles.takeAlphaOf(image.view());
     Prediction whole;
     tiles.finish(whole);
-    const plain::Rgb expected = plain::antialiased(alpha, whole.mapSize, {Kernel::Bicubic});
+    const plain::Rgb expected = plain::antialiased(alpha, whole.mapSize, {FilterKernel::Bicubic});
     for (size_t i = 0; i < whole.rgba.size() / 4; ++i)
       ASSERT_EQ(whole.rgba[4 * i + 3], expected.bytes[3 * i]);
   }

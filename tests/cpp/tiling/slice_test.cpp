@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "decode/overlap.h"
-#include "heads/mask_pixels.h"
+#include "support/mask_pixels.h"
 #include "tiling/slice_grid.h"
 #include "tiling/slice_merger.h"
 #include "tiling/slice_shapes.h"
