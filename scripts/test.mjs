@@ -1,21 +1,12 @@
-// Runs every test that needs no Python toolkit. Arguments choose among: native, wasm, vitest, other-node.
-import { join } from "node:path";
+// Runs every test that needs no Python toolkit. Arguments choose among: native, threads, wasm, vitest, other-node.
 import { buildPackage } from "./build/package.mjs";
+import { cppSteps } from "./test-cpp.mjs";
 import { ensureChromium, ensureFirefox, findWebKit } from "./toolchain/browser.mjs";
-import { buildNative, buildWasm } from "./toolchain/cmake.mjs";
 import { ensureOtherNode } from "./toolchain/node.mjs";
 import { run } from "./toolchain/shell.mjs";
 
 const steps = {
-  async native() {
-    run(join(await buildNative("core_tests"), "tests/cpp/core_tests"), ["--gtest_brief=1"]);
-  },
-  async wasm() {
-    run(process.execPath, [
-      join(await buildWasm("core_tests"), "tests/cpp/core_tests.cjs"),
-      "--gtest_brief=1",
-    ]);
-  },
+  ...cppSteps,
   async vitest() {
     await buildPackage();
     await ensureChromium();

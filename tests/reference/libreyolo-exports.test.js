@@ -11,10 +11,7 @@ const LIMITS = { box: 0.001, value: 1e-5, grey: 1, pixels: 0.001 };
 
 describe.skipIf(cases.length === 0)("real LibreYOLO exports", () => {
   test.each(cases)("$model on $picture", async (expected) => {
-    const differences = differencesFrom(
-      expected,
-      await predictCase(FOLDER, expected),
-    );
+    const differences = differencesFrom(expected, await predictCase(FOLDER, expected));
     expectWithin(differences, LIMITS);
   });
 
@@ -27,12 +24,11 @@ describe.skipIf(cases.length === 0)("real LibreYOLO exports", () => {
   test.skipIf(inBrowser)("are the ones that the family table says this script checks", async () => {
     const script = "../../scripts/models-matrix.mjs";
     const rows = (await import(/* @vite-ignore */ script)).familyRows();
-    const claimed = rows
-      .flatMap((row) =>
-        ["onnx", "tflite"]
-          .filter((format) => row[format].checkedBy === "script")
-          .map((format) => `${row.family}-${row.task}.${format}`),
-      );
+    const claimed = rows.flatMap((row) =>
+      ["onnx", "tflite"]
+        .filter((format) => row[format].checkedBy === "script")
+        .map((format) => `${row.family}-${row.task}.${format}`),
+    );
     expect(new Set(claimed)).toEqual(new Set(cases.map(({ model }) => model.replace(/\.(int8|nms)/, ""))));
   });
 });

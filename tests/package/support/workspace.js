@@ -60,7 +60,7 @@ export async function prepareProject() {
   await once(join(workspace, "tools.stamp"), [readFileSync(join(apps, "package-lock.json"))], () => {
     rmSync(workspace, { recursive: true, force: true });
     for (const file of ["package.json", "package-lock.json"]) cpSync(join(apps, file), join(workspace, file));
-    ensureNpmPackages(workspace);
+    await ensureNpmPackages(workspace);
   });
   const inputs = ["dist/.built", "models/codes.onnx", "models/sample.jpg"].map((file) =>
     readFileSync(join(root, file)),

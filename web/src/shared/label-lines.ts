@@ -28,7 +28,8 @@ function numberedLines(lines: string[], refuse: (problem: string) => never): Num
   let rows = lines.map((line) => line.replace(/(?<![,;])[,;]+$/, "")).filter(Boolean);
   const heading = rows[0]?.split(/\s?[,;\t]\s?/) ?? [];
   const idColumn = heading.length > 1 ? heading.findIndex((cell) => ID_HEADING.test(cell)) : -1;
-  if (idColumn >= 0 && heading.length > 2) refuse("It has more than two columns. Keep only the ids and the names.");
+  if (idColumn >= 0 && heading.length > 2)
+    refuse("It has more than two columns. Keep only the ids and the names.");
   if (idColumn >= 0) rows = rows.slice(1);
   if (idColumn === 1) rows = rows.map((row) => row.replace(/^(.*)[,;\t] *("?\d+"?)$/, "$2,$1"));
   const split = rows.map(splitNumber);

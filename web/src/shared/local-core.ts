@@ -38,7 +38,11 @@ export interface Planner extends Handle {
 }
 
 export interface Support {
+  /** Whether its results were compared with Python's on a real export. */
   checked: boolean;
+  checkedBy?: "ci" | "script";
+  /** The release that the script compared with. */
+  toolkit?: string;
   /** Why it does not run. */
   reason?: string;
 }

@@ -10,7 +10,9 @@ function select(rows: FamilyRow[], key: "family" | "task", wanted: string | unde
   throw new UsageError(`--${key} must be one of ${known.join(", ")}, not "${wanted}".`);
 }
 
-const status = ({ checked, reason }: Support) => (reason ? "no" : checked ? "checked" : "yes");
+const CHECKS = { ci: "checked in CI", script: "checked by script" };
+
+const status = ({ checkedBy, reason }: Support) => (reason ? "no" : checkedBy ? CHECKS[checkedBy] : "yes");
 
 function describe(rows: FamilyRow[]): string[] {
   const reasons = rows.flatMap(({ family, onnx, tflite }) =>
@@ -18,13 +20,18 @@ function describe(rows: FamilyRow[]): string[] {
       .filter(([, { reason }]) => reason)
       .map(([format, { reason }]) => `${family} does not run from ${format}: ${reason}.`),
   );
+  const toolkit = rows.flatMap(({ onnx, tflite }) => onnx.toolkit ?? tflite.toolkit ?? [])[0];
   return [
     ...table([
       ["family", "task", "ONNX", "TFLite"],
       ...rows.map(({ family, task, onnx, tflite }) => [family, task, status(onnx), status(tflite)]),
     ]),
     "",
-    "checked: runs, and was compared with Python on a real export. yes: runs, but no real export was tried.",
+    `${CHECKS.ci}: runs, and is compared with Python on a real export at every change.`,
+    ...(toolkit
+      ? [`${CHECKS.script}: runs, and was compared with ${toolkit} on a real export, outside CI.`]
+      : []),
+    "yes: runs, but no real export was tried.",
     ...reasons,
   ];
 }
