@@ -57,7 +57,7 @@ export const tarball = join(workspace, `${manifest.name}-${manifest.version}.tgz
 
 /** Packs the built tree and installs it, unless this very build is there already. */
 export async function prepareProject() {
-  await once(join(workspace, "tools.stamp"), [readFileSync(join(apps, "package-lock.json"))], () => {
+  await once(join(workspace, "tools.stamp"), [readFileSync(join(apps, "package-lock.json"))], async () => {
     rmSync(workspace, { recursive: true, force: true });
     for (const file of ["package.json", "package-lock.json"]) cpSync(join(apps, file), join(workspace, file));
     await ensureNpmPackages(workspace);
