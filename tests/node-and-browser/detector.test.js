@@ -229,7 +229,7 @@ describe("overlapping calls", () => {
     const task = await Detector.create(defaultModel, { ...placement, engine });
     const calls = Promise.allSettled([task.predict(pixels), task.predict(jpeg), task.predict(pixels)]);
     await task.dispose();
-    await task[Symbol.asyncDispose]();
+    await task[Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose")]();
     expect((await calls).map(({ reason }) => reason?.code)).toEqual(["disposed", "disposed", "disposed"]);
     expect((await rejection(task.predict(pixels))).code).toBe("disposed");
   });

@@ -19,6 +19,8 @@ async function launch(url) {
       HOME: home,
       DISPLAY: `:${String(number).trim()}`,
       WEBKIT_DISABLE_COMPOSITING_MODE: "1",
+      // Safari gives this to isolated pages, and WebKitGTK only on request.
+      JSC_useSharedArrayBuffer: "1",
     },
     stdio: "ignore",
   });
