@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { promisify } from "node:util";
 import { buildPackage } from "./build/package.mjs";
 import { ensureEmscripten } from "./toolchain/emscripten.mjs";
@@ -22,26 +22,37 @@ const tracked = (...patterns) =>
     .trim()
     .split("\n");
 
-/** Reads each file as Emscripten would, with the build's own flags. */
-async function clangTidy(files) {
+/** Our own translation units, most of which hold a whole folder. Of one that is compiled twice, the last. */
+function translationUnits() {
+  const commands = JSON.parse(readFileSync(join(root, "build/wasm/compile_commands.json"), "utf8"));
+  const ours = commands.filter(({ command }) => !/CMakeFiles\/(png|googletest)\.dir/.test(command));
+  return [...new Map(ours.map((unit) => [unit.file, unit])).values()];
+}
+
+/** Reads each unit as Emscripten would, with the build's own flags. */
+async function clangTidy() {
   const emscriptenFlags = capture(join(await ensureEmscripten(), "em++"), ["--cflags", "-fwasm-exceptions"])
     .trim()
     .split(/\s+/);
-  const commands = JSON.parse(readFileSync(join(root, "build/wasm/compile_commands.json"), "utf8"));
+  const units = translationUnits();
   const failed = [];
   async function work() {
-    for (let file = files.pop(); file; file = files.pop()) {
-      const { command } = commands.findLast((entry) => entry.file === join(root, file));
-      const flags = command
+    for (let unit = units.pop(); unit; unit = units.pop()) {
+      const flags = unit.command
         .match(/-isystem \S+|(?<= )-(?:I|D|std=|m|fwasm)\S+/g)
         .flatMap((flag) => flag.split(" "));
+      // Tests seed their generators on purpose, and keep their fixtures in globals.
+      const isTest = relative(root, unit.file).includes("tests/");
+      const checks = isTest
+        ? ["--checks=-bugprone-random-generator-seed,-bugprone-throwing-static-initialization"]
+        : [];
       await promisify(execFile)(
         join(tools, "clang-tidy"),
-        ["--quiet", file, "--", ...emscriptenFlags, ...flags],
+        ["--quiet", ...checks, unit.file, "--", ...emscriptenFlags, ...flags],
         { cwd: root },
       ).catch((error) => {
         console.error(error.stdout || error.message);
-        failed.push(file);
+        failed.push(unit.file);
       });
     }
   }
@@ -71,7 +82,7 @@ const steps = {
     }
   },
   "cpp-format": () => run(join(tools, "clang-format"), ["--dry-run", "--Werror", ...tracked("*.cpp", "*.h")]),
-  "cpp-tidy": () => clangTidy(tracked("*.cpp")),
+  "cpp-tidy": clangTidy,
 };
 
 const wanted = process.argv.slice(2);

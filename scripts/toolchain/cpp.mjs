@@ -16,11 +16,15 @@ async function ensureSchemaCompiler(flatbuffers) {
   return program;
 }
 
-/** Makes CMake, Ninja and the C++ libraries available, and returns the CMake arguments that find them. */
-export async function ensureCppTools() {
+export async function ensureCMake() {
   if (!which("cmake") || !which("ninja")) {
     prependPath(await pythonEnvironment("cmake", ["cmake==3.31.6", "ninja==1.11.1.4"]));
   }
+}
+
+/** Makes CMake, Ninja and the C++ libraries available, and returns the CMake arguments that find them. */
+export async function ensureCppTools() {
+  await ensureCMake();
   const paths = {};
   for (const [name, releases] of Object.entries(PINS))
     paths[name] = await ensureLibrary(name, releases, join(toolchain, "cpp"));

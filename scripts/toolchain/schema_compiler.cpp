@@ -2,12 +2,11 @@
 // in seconds from FlatBuffers' pinned source, where all of flatc takes minutes.
 #include <iostream>
 
-// NOLINTBEGIN(bugprone-suspicious-include): one file compiles faster than five
+// One file compiles faster than five.
 #include <src/code_generators.cpp>
 #include <src/idl_gen_cpp.cpp>
 #include <src/idl_parser.cpp>
 #include <src/util.cpp>
-// NOLINTEND(bugprone-suspicious-include)
 
 namespace flatbuffers {
 
