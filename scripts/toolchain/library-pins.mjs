@@ -65,7 +65,7 @@ export const PINS = {
       ],
     },
   ],
-  // Debian's has every security fix, but only Debian serves it, and only until its next update. 1.6.58 lacks the
+  // Debian's has the newest security fixes, but only Debian serves it, and only until its next update. 1.6.58 lacks the
   // one for CVE-2026-46675, which takes png_read_end() and compressed chunks: we use neither.
   libpng: [
     {

@@ -1,5 +1,5 @@
 // `schema_compiler SCHEMA FOLDER/` does what `flatc --cpp --scoped-enums -o FOLDER SCHEMA` does. It compiles
-// in seconds from FlatBuffers' pinned source, where all of flatc takes minutes.
+// from FlatBuffers' pinned source, without flatc's generators for other languages.
 #include <iostream>
 
 // One file compiles faster than five.
