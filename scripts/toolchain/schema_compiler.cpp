@@ -1,13 +1,12 @@
 // `schema_compiler SCHEMA FOLDER/` does what `flatc --cpp --scoped-enums -o FOLDER SCHEMA` does. It compiles
-// in seconds from FlatBuffers' pinned source, where all of flatc takes minutes.
+// from FlatBuffers' pinned source, without flatc's generators for other languages.
 #include <iostream>
 
-// NOLINTBEGIN(bugprone-suspicious-include): one file compiles faster than five
+// One file compiles faster than five.
 #include <src/code_generators.cpp>
 #include <src/idl_gen_cpp.cpp>
 #include <src/idl_parser.cpp>
 #include <src/util.cpp>
-// NOLINTEND(bugprone-suspicious-include)
 
 namespace flatbuffers {
 
