@@ -100,7 +100,7 @@ export default defineConfig({
       ),
       ...(findWebKit()
         ? [
-            inBrowser("webkit", long ? everyButScreenshots : mainCases, webkit, { worker: true }),
+            inBrowser("webkit", mainCases, webkit, { worker: true }),
             inBrowser(
               "threads-webkit",
               ["tests/threads-and-crashes/isolated.test.js"],

@@ -54,11 +54,20 @@ export function findWebKit() {
   return process.env.SACCADE_WEBKIT ?? programs.find(existsSync);
 }
 
+// GStreamer's play its video.
+const WEBKIT_PACKAGES = [
+  "webkit2gtk-driver",
+  "xvfb",
+  "gstreamer1.0-gl",
+  "gstreamer1.0-libav",
+  "gstreamer1.0-plugins-bad",
+];
+
 /** WebKit starts its helpers from fixed paths, so it cannot be unpacked elsewhere. This needs root. */
 export function installWebKit() {
   if (findWebKit()) return;
   run("apt-get", ["-qq", "update"]);
-  run("apt-get", ["-qq", "-y", "--no-install-recommends", "install", "webkit2gtk-driver", "xvfb"], {
+  run("apt-get", ["-qq", "-y", "--no-install-recommends", "install", ...WEBKIT_PACKAGES], {
     env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
   });
   if (!findWebKit())

@@ -26,8 +26,8 @@ export async function ensureCMake() {
 export async function ensureCppTools() {
   await ensureCMake();
   const paths = {};
-  for (const [name, releases] of Object.entries(PINS))
-    paths[name] = await ensureLibrary(name, releases, join(toolchain, "cpp"));
+  for (const [name, release] of Object.entries(PINS))
+    paths[name] = await ensureLibrary(name, release, join(toolchain, "cpp"));
   paths.schema_compiler = await ensureSchemaCompiler(paths.flatbuffers);
   return Object.entries(paths).map(([name, path]) => `-DSACCADE_${name.toUpperCase()}=${path}`);
 }

@@ -36,23 +36,20 @@ async function install(source, { files, sha256 }, folder) {
   }
 }
 
-/** Installs the first of a library's pinned `releases` that a source serves, under `parent`. Returns its folder. */
-export async function ensureLibrary(name, releases, parent) {
-  const folderOf = ({ version, sha256 }) => join(parent, `${name}-${version}-${sha256.slice(0, 8)}`);
-  const installed = releases.map(folderOf).find(existsSync);
-  if (installed) return installed;
+/** Installs a library's pinned release under `parent`, from the first source that serves it. Returns its folder. */
+export async function ensureLibrary(name, release, parent) {
+  const folder = join(parent, `${name}-${release.version}-${release.sha256.slice(0, 8)}`);
+  if (existsSync(folder)) return folder;
 
   mkdirSync(parent, { recursive: true });
   const failures = [];
-  for (const release of releases) {
-    for (const source of release.sources) {
-      try {
-        await install(source, release, folderOf(release));
-        console.log(`Installed ${name} ${release.version}`);
-        return folderOf(release);
-      } catch (error) {
-        failures.push(`  ${release.version}: ${error.message}`);
-      }
+  for (const source of release.sources) {
+    try {
+      await install(source, release, folder);
+      console.log(`Installed ${name} ${release.version}`);
+      return folder;
+    } catch (error) {
+      failures.push(`  ${error.message}`);
     }
   }
   throw new Error(

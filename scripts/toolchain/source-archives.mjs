@@ -1,7 +1,7 @@
 // Places that a library's source comes from. Each function returns a source: given an empty folder to work in, it
 // resolves to the root of the unpacked tree.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { downloadFromDebian } from "./debian.mjs";
 import { runAsync } from "./shell.mjs";
 
@@ -26,13 +26,3 @@ export const upstream = (url) => async (scratch) => {
 
 /** `path` is below the pool of the system's own Debian mirror. */
 export const debianArchive = (path) => async (scratch) => unpack(await downloadFromDebian(path, scratch));
-
-export const debianPatched = (originalPath, packagingPath) => async (scratch) => {
-  const patches = join(await debianArchive(packagingPath)(scratch), "patches");
-  const tree = await debianArchive(originalPath)(scratch);
-  // Inside a repository, git would take the patches' paths to start at its root.
-  const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(tree) };
-  for (const name of readFileSync(join(patches, "series"), "utf8").match(/^[^#\s]+/gm))
-    await runAsync("git", ["apply", "--whitespace=nowarn", join(patches, name)], { cwd: tree, env });
-  return tree;
-};

@@ -1,7 +1,7 @@
 import { Detector, ImageLoadError, loadImage } from "saccade-vision";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { pixelsOf } from "../support/drawing.js";
-import { defaultModel, placement, readBytes, samplePicture } from "../support/env.js";
+import { defaultModel, inWebKit, placement, readBytes, samplePicture } from "../support/env.js";
 import { expectSampleObjects, findings, rejection } from "../support/sample.js";
 import { asInk, largestDifference, onWhite, pngOf, SWATCH, withoutAlpha } from "../support/transparency.js";
 
@@ -19,10 +19,14 @@ function canvasOf(width = 1280, height = 720) {
 }
 
 async function playingVideo() {
+  const canvas = canvasOf();
   const video = Object.assign(document.createElement("video"), {
     muted: true,
-    srcObject: canvasOf().captureStream(),
+    srcObject: canvas.captureStream(),
   });
+  // WebKit sends a frame only when the canvas is drawn on.
+  const painting = setInterval(() => canvas.getContext("2d").drawImage(picture, 0, 0), 50);
+  onTestFinished(() => clearInterval(painting));
   await video.play();
   return video;
 }
@@ -143,15 +147,16 @@ describe("a transparent picture", async () => {
     ["a bitmap", straightBitmap],
     ["a bitmap's VideoFrame", async () => frameOf(await straightBitmap())],
     ["a VideoFrame of bytes", () => frameOfBytes("RGBA")],
-  ])("is on white as %s, which keeps its hidden colours", async ([, make]) => {
+  ])("is on white as %s, which keeps its hidden colours", async ([name, make], { skip }) => {
+    skip(inWebKit && /img|bitmap/.test(name), "WebKit keeps no colours apart from their alpha");
     const source = await make();
     expect(largestDifference((await loadImage(source, placement)).data, onWhite(SWATCH))).toBe(0);
     const { data } = await loadImage(source, { ...placement, alpha: "ignore" });
     expect(largestDifference(data, withoutAlpha(SWATCH))).toBe(0);
   });
 
-  // Firefox rounds up as it multiplies.
-  const rounding = navigator.userAgent.includes("Firefox") ? 1 : 0;
+  // Firefox and WebKit round otherwise as they multiply.
+  const rounding = inWebKit || navigator.userAgent.includes("Firefox") ? 1 : 0;
 
   test.for([
     ["a canvas", canvas],
@@ -159,7 +164,9 @@ describe("a transparent picture", async () => {
     ["a canvas's bitmap", () => createImageBitmap(canvas())],
     ["a canvas's VideoFrame", () => frameOf(canvas())],
     ["a file's bitmap", () => createImageBitmap(file)],
-  ])("is on white as %s, whose colours are multiplied by alpha", async ([, make]) => {
+    ...(inWebKit ? [["an img", () => imageOf(URL.createObjectURL(file))]] : []),
+  ])("is on white as %s, whose colours are multiplied by alpha", async ([name, make], { skip }) => {
+    skip(inWebKit && name.includes("VideoFrame"), "WebKit lets earlier pictures show through such a frame");
     const { data } = await loadImage(await make(), placement);
     expect(largestDifference(data, onWhite(SWATCH))).toBeLessThanOrEqual(rounding);
   });
@@ -167,15 +174,22 @@ describe("a transparent picture", async () => {
   test("is on white also where there is no VideoFrame", async () => {
     vi.stubGlobal("VideoFrame", undefined);
     onTestFinished(() => vi.unstubAllGlobals());
-    for (const source of [canvas(), await straightBitmap()]) {
+    // WebKit itself multiplies such a bitmap by its alpha twice.
+    for (const source of inWebKit ? [canvas()] : [canvas(), await straightBitmap()]) {
       const { data } = await loadImage(source, placement);
       expect(largestDifference(data, onWhite(SWATCH))).toBeLessThanOrEqual(rounding);
     }
   });
 
-  test("is opaque as a VideoFrame of RGBX, and white as an empty canvas", async () => {
-    const { data } = await loadImage(frameOfBytes("RGBX"), placement);
-    expect(largestDifference(data, withoutAlpha(SWATCH))).toBe(0);
+  test.skipIf(inWebKit)(
+    "is opaque as a VideoFrame of RGBX, which WebKit can neither copy nor draw",
+    async () => {
+      const { data } = await loadImage(frameOfBytes("RGBX"), placement);
+      expect(largestDifference(data, withoutAlpha(SWATCH))).toBe(0);
+    },
+  );
+
+  test("is white as an empty canvas", async () => {
     const empty = new OffscreenCanvas(1, 1);
     empty.getContext("2d");
     expect([...(await loadImage(empty, placement)).data]).toEqual([255, 255, 255, 255]);

@@ -1,6 +1,14 @@
 import { Detector, loadImage } from "saccade-vision";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
-import { dataFile, defaultModel, hasData, placement, readBytes, samplePicture } from "../support/env.js";
+import {
+  dataFile,
+  defaultModel,
+  hasData,
+  inWebKit,
+  placement,
+  readBytes,
+  samplePicture,
+} from "../support/env.js";
 import { turnedVideo } from "../support/turned-video.js";
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -138,7 +146,8 @@ test.for(["silent", "with sound"])("the loop ends when the caller stops the came
   await expect(loop.done).resolves.toBeUndefined();
 });
 
-test("a video file is followed to its end, and a broken one rejects", async () => {
+// WebKitGTK's MediaRecorder gives no data.
+test.skipIf(inWebKit)("a video file is followed to its end", async () => {
   const recorder = new MediaRecorder(camera.stream);
   // It records by frames rather than by the clock, as a busy machine may encode only one in a second.
   const chunks = [];
@@ -153,7 +162,9 @@ test("a video file is followed to its end, and a broken one rejects", async () =
   expect(video.ended).toBe(true);
   expect(loop.results.at(-1).length).toBeGreaterThan(0);
   expect(loop.results.at(-1).timestamp).toBeGreaterThan(loop.results[0].timestamp);
+});
 
+test("a broken video rejects", async () => {
   const broken = videoOf({ src: URL.createObjectURL(new Blob(["no video"])) });
   await expect(watch(broken).done).rejects.toMatchObject({ code: "video-unplayable" });
   await expect(watch(new MediaStream()).done).rejects.toMatchObject({ code: "video-unplayable" });
@@ -186,6 +197,8 @@ describe("a video that is stored sideways", () => {
     "by %i degrees is upright as an element, in a stream, and as a VideoFrame",
     async ([degrees, upright]) => {
       const video = await playing(URL.createObjectURL(turnedVideo(degrees)));
+      // WebKit can show a first frame before it has turned the video's size.
+      await expect.poll(() => `${video.videoWidth}x${video.videoHeight}`, soon).toBe(upright.split(" ")[0]);
       expect(await seen(video)).toBe(upright);
 
       const results = detector.stream(video, { keepFrame: true })[Symbol.asyncIterator]();

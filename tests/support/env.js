@@ -2,6 +2,7 @@
 import { inject } from "vitest";
 
 export const inBrowser = typeof document !== "undefined";
+export const inWebKit = inBrowser && navigator.userAgent.includes("AppleWebKit/605");
 
 /** Whether SACCADE_DATA names the folder of real models and photos. Tests that need it skip without it. */
 export const hasData = Boolean(inject("folders")["/data/"]);

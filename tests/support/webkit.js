@@ -18,7 +18,6 @@ async function launch(url) {
       ...process.env,
       HOME: home,
       DISPLAY: `:${String(number).trim()}`,
-      WEBKIT_DISABLE_COMPOSITING_MODE: "1",
       // Safari gives this to isolated pages, and WebKitGTK only on request.
       JSC_useSharedArrayBuffer: "1",
     },

@@ -47,29 +47,27 @@ const release = (version, ...paths) => ({
 });
 
 test.each(["/original", "/repacked"])("%s serves the pin, and gives only the hashed files", async (path) => {
-  const folder = await ensureLibrary("lib", [release("1.0", path)], newFolder());
+  const folder = await ensureLibrary("lib", release("1.0", path), newFolder());
   expect(readdirSync(folder)).toEqual(["lib.h"]);
   expect(readFileSync(join(folder, "lib.h"), "utf8")).toBe("good");
 });
 
 test("a source that is gone or has other contents is passed over", async () => {
-  const folder = await ensureLibrary("lib", [release("1.0", "/gone", "/changed", "/original")], newFolder());
+  const folder = await ensureLibrary("lib", release("1.0", "/gone", "/changed", "/original"), newFolder());
   expect(readFileSync(join(folder, "lib.h"), "utf8")).toBe("good");
 });
 
-test("the next release stands in for one that no source has, and is not fetched twice", async () => {
-  const releases = [release("1.0", "/gone"), release("1.1", "/original")];
+test("an installed release is not fetched again", async () => {
   const parent = newFolder();
-  const folder = await ensureLibrary("lib", releases, parent);
-  expect(folder).toContain("lib-1.1");
+  const folder = await ensureLibrary("lib", release("1.0", "/original"), parent);
   requests.length = 0;
-  expect(await ensureLibrary("lib", releases, parent)).toBe(folder);
+  expect(await ensureLibrary("lib", release("1.0", "/original"), parent)).toBe(folder);
   expect(requests).toEqual([]);
 });
 
 test("a failure gives each source's reason, and leaves nothing behind", async () => {
   const parent = newFolder();
-  await expect(ensureLibrary("lib", [release("1.0", "/gone", "/changed")], parent)).rejects.toThrow(
+  await expect(ensureLibrary("lib", release("1.0", "/gone", "/changed"), parent)).rejects.toThrow(
     /HTTP 404\n.*its files have the hash [0-9a-f]{64}, not/,
   );
   expect(readdirSync(parent)).toEqual([]);

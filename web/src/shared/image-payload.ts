@@ -30,3 +30,8 @@ export function holdsUprightRgb(frame: TurnedFrame): boolean {
   const isUnscaled = visibleRect?.width === displayWidth && visibleRect.height === displayHeight;
   return isUnscaled && !rotation && !flip && /^(RGB|BGR)[AX]$/.test(format ?? "");
 }
+
+/** WebKit's frame of a transparent bitmap lets earlier pictures show through. No feature tells of that. */
+export function framesSpoilBitmaps(): boolean {
+  return navigator.userAgent.includes("AppleWebKit/605");
+}

@@ -4,6 +4,7 @@ import { checkImageSize, taintedError } from "../../shared/image-errors.js";
 import {
   AS_STORED,
   framesShowOrientation,
+  framesSpoilBitmaps,
   holdsUprightRgb,
   type ImageContent,
   type TurnedFrame,
@@ -50,7 +51,9 @@ export async function copyVideoFrame(video: HTMLVideoElement): Promise<ImageBitm
 /** A frame shares a bitmap's pixels, where a second bitmap that keeps them as they are would be a copy. */
 function frameOf(bitmap: ImageBitmap): VideoFrame | undefined {
   try {
-    return framesShowOrientation() ? new VideoFrame(bitmap, { timestamp: 0 }) : undefined;
+    return framesShowOrientation() && !framesSpoilBitmaps()
+      ? new VideoFrame(bitmap, { timestamp: 0 })
+      : undefined;
   } catch {
     return undefined;
   }

@@ -5,6 +5,7 @@ import {
   AS_STORED,
   type Bitmap,
   framesShowOrientation,
+  framesSpoilBitmaps,
   holdsUprightRgb,
 } from "../../shared/image-payload.js";
 import type { CoreImage } from "../core/bindings.js";
@@ -66,6 +67,7 @@ async function copyThroughFrame(
 /** Copies a bitmap's pixels into the core, and closes it. */
 export async function copyBitmap({ bitmap, straight }: Bitmap, image: CoreImage): Promise<void> {
   try {
+    if (framesSpoilBitmaps()) return copyThroughCanvas(bitmap, image);
     const trustsFrames = framesShowOrientation();
     if (trustsFrames && (await copyThroughFrame(bitmap, straight, image))) return;
     copyThroughCanvas(bitmap, image);
