@@ -2,27 +2,22 @@
 
 #include <memory>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "base/tensor.h"
 #include "engine/thread_pool.h"
+#include "engine/unsupported.h"
 #include "model/onnx/onnx.h"
 
 namespace saccade::engine {
 
-// The graph holds something that this engine does not fully understand. The message says what.
-class Unsupported : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+// The magnitude up to which an input of whole numbers is computed on exactly.
+constexpr int kLargestInputInteger = 1 << 23;
 
 struct InputShape {
-  int batch = 1;
-  int channels = 3;
-  int height = 0;
-  int width = 0;
+  Shape shape;                  // in the file's order of axes
+  bool isChannelsLast = false;  // the caller writes axis 1 as the innermost; else the input is row-major
 
   bool operator==(const InputShape&) const = default;
 };
@@ -34,31 +29,36 @@ struct LayerTime {
   double milliseconds = 0;
 };
 
-// An ONNX graph with one NCHW image input, compiled to our own kernels. It computes in float32 throughout,
-// whatever mix of float16 and float32 the file has.
+// A model on our own kernels. Inputs and outputs are floats, whatever the file declares: whole numbers and
+// booleans as they are, and a quantised TFLite tensor as the real values that its integers stand for.
 class Network {
  public:
-  // Throws Unsupported. `threads` is how many threads the pool will have at most, the caller's included.
-  static std::unique_ptr<Network> compile(const onnx::Model& model, InputShape shape, ThreadPool& pool,
-                                          int threads);
+  // Both throw Unsupported for an unknown operator, and leave all that depends on sizes to plan().
+  // `threads` is how many threads the pool will have at most, the caller's included.
+  static std::unique_ptr<Network> open(const onnx::Model& model, ThreadPool& pool, int threads);
+  static std::unique_ptr<Network> open(Bytes tfliteFile, ThreadPool& pool, int threads);
   virtual ~Network() = default;
 
-  // Plans for another input size, and keeps the packed weights. Only this reads the model again after
-  // compile(), so a caller with a fixed size frees the model at once. Throws Unsupported.
-  virtual void resize(const onnx::Model& model, InputShape shape) = 0;
+  // Prepares for inputs of these shapes, in the file's order, and keeps the weights that an earlier plan has
+  // packed. It reads the model. Throws Unsupported, and the earlier plan then still holds.
+  virtual void plan(const std::vector<InputShape>& inputs) = 0;
 
-  // Where the caller writes the next input, channels-last: [batch, height, width, channels]. run() overwrites
-  // it.
-  virtual std::span<float> input() = 0;
+  // Whether run() reads the model too. If not, a caller that will not plan again can free it.
+  [[nodiscard]] virtual bool readsModel() const = 0;
 
-  // Returns the graph's outputs in ONNX's order and layout, valid until the input is next written.
+  // Where the caller writes each input before each run, which overwrites it. The values must be ones that the
+  // input's type can hold.
+  virtual std::span<float> input(size_t index) = 0;
+
+  // Returns the outputs, row-major and in the file's order, valid until an input is next written.
   // A `scoreFloor` above 0 is the caller's promise that the first output is a detection head whose candidates
   // have their scores in the `scoreCount` fields after the box, and that it reads nothing else of a candidate
   // unless one of those exceeds the floor. The count is 1 for an end-to-end head.
-  virtual std::span<const TensorView> run(float scoreFloor, int scoreCount = 0) = 0;
+  // Throws Unsupported only where the graph ends in NMS, and these values make that part too costly.
+  virtual std::span<const TensorView> run(float scoreFloor = 0, int scoreCount = 0) = 0;
 
-  // Runs on the current input, and times each step.
-  virtual std::vector<LayerTime> profile(float scoreFloor, int scoreCount = 0) = 0;
+  // Runs on the current inputs, and times each step.
+  virtual std::vector<LayerTime> profile(float scoreFloor = 0, int scoreCount = 0) = 0;
 };
 
 // What one core reaches on multiply-adds in registers, with this build's instructions.

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+
+#include "base/text.h"
+
+namespace saccade::engine {
+
+// The graph holds something that this engine does not fully understand. The message says what.
+class Unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Both throw Unsupported.
+[[noreturn]] void refuse(std::initializer_list<TextPart> reason);
+void require(bool holds, const char* otherwise);
+
+// Throws the Error for a network that needs more than limits::kTensorBytes for `what`.
+void checkFloatCount(uint64_t floats, const char* what);
+
+}  // namespace saccade::engine
