@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/error.h"
 #include "base/order.h"
@@ -11,10 +10,30 @@
 namespace saccade::compose {
 namespace {
 
-using NameSet = std::set<std::string>;
+// An encoded FunctionProto's domain, name and overload.
+std::string functionId(const std::string& function) {
+  std::string name, domain, overload;
+  try {
+    for (onnx::Fields fields(function); fields.next();) {
+      std::string* part = fields.number() == 1    ? &name
+                          : fields.number() == 10 ? &domain
+                          : fields.number() == 13 ? &overload
+                                                  : nullptr;
+      if (part != nullptr) {
+        *part = fields.text();
+      } else {
+        fields.skip();
+      }
+    }
+  } catch (const protozero::exception&) {
+    fail(ErrorKind::Fusion, "fusion-model",
+         {"A function in one of the models is damaged. Export the model again."});
+  }
+  return concat({domain, ".", name, overload});
+}
 
-// Drops what the outputs do not need, and puts each node after those that it reads: converters to float16
-// append their casts at the end. Returns the names that the graph reads from outside itself.
+}  // namespace
+
 NameSet tidy(onnx::Graph& graph) {
   std::vector<std::vector<std::string>> reads;
   for (onnx::Node& node : graph.nodes) {
@@ -50,30 +69,6 @@ NameSet tidy(onnx::Graph& graph) {
   for (const onnx::ValueInfo& input : graph.inputs) outside.erase(input.name);
   return outside;
 }
-
-// An encoded FunctionProto's domain, name and overload.
-std::string functionId(const std::string& function) {
-  std::string name, domain, overload;
-  try {
-    for (onnx::Fields fields(function); fields.next();) {
-      std::string* part = fields.number() == 1    ? &name
-                          : fields.number() == 10 ? &domain
-                          : fields.number() == 13 ? &overload
-                                                  : nullptr;
-      if (part != nullptr) {
-        *part = fields.text();
-      } else {
-        fields.skip();
-      }
-    }
-  } catch (const protozero::exception&) {
-    fail(ErrorKind::Fusion, "fusion-model",
-         {"A function in one of the models is damaged. Export the model again."});
-  }
-  return concat({domain, ".", name, overload});
-}
-
-}  // namespace
 
 void keepFirstOutput(onnx::Graph& graph, const char* role) {
   graph.outputs.resize(1);

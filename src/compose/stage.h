@@ -1,9 +1,17 @@
 #pragma once
 
+#include <set>
+
 #include "model/onnx/onnx.h"
 
 // What makes two models' graphs fit into one file.
 namespace saccade::compose {
+
+using NameSet = std::set<std::string>;
+
+// Drops what the outputs do not need, and puts each node after those that it reads: converters to float16
+// append their casts at the end. Returns the names that the graph reads from outside itself.
+NameSet tidy(onnx::Graph& graph);
 
 // Leaves only the first output and what that needs, in order. Throws a Fusion error if some of that is
 // missing.
