@@ -1,5 +1,5 @@
 // `npm run bench -- [NAME...]` runs the named files of bench/sections, or all of them, and prints Markdown tables.
-// `--only A,B` narrows the breadth, interfaces and scaling sections to the cases whose names start so.
+// `--only A,B` narrows the breadth, files, interfaces and scaling sections to the cases whose names start so.
 // A section's default export is an async function that gets a `Bench` (lib/bench.mjs). It measures in Chromium
 // with `bench.inPage("lib/FILE.js", "exportedFunction", argument)`, which calls that function in a fresh page and
 // returns its result. Such a module imports "saccade-vision", "onnxruntime-web/wasm" and "@litertjs/core" by name,

@@ -1,5 +1,4 @@
 // Times whole calls of one task, in a page or in Node.
-import "saccade-vision/litert";
 import { DetectClassify, Lfm2VlProcessor, load, loadImage } from "saccade-vision";
 
 const MOST_CALLS = 5;

@@ -16,6 +16,9 @@ export function spread(samples, digits = 1) {
 /** How many times as fast as `theirs` each round of `ours` was. */
 export const speedups = (ours, theirs) => ours.map((milliseconds, round) => theirs[round] / milliseconds);
 
+export const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+
 export const verdict = (isMet) => (isMet ? "met" : "MISSED");
 
 /** Prints rows, which are objects with the same keys, as a Markdown table. */

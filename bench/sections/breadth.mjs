@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../../scripts/toolchain/shell.mjs";
 import { photoList } from "../lib/photo-list.mjs";
-import { median, speedups, spread, table, verdict } from "../lib/report.mjs";
+import { geometricMean, median, speedups, spread, table, verdict } from "../lib/report.mjs";
 
 export const needsData = true;
 
@@ -50,7 +50,7 @@ export default async function (bench) {
     return console.log("Skipped breadth: run bench/export_networks.py first.\n");
   const photos = photoList(bench).filter((_, index) => index % 2 === 0);
   const rows = [];
-  const logarithms = [];
+  const medians = [];
   const wanted = bench.narrow(NETWORKS.map(({ name }) => name));
   for (const { name, size, model, options } of NETWORKS.filter(({ name }) => wanted.includes(name))) {
     const [height, width] = size.split("x").map(Number);
@@ -61,7 +61,7 @@ export default async function (bench) {
       rounds: height === width && width < 640 ? 15 : 5,
     });
     const gains = speedups(ours, onnxruntime);
-    logarithms.push(Math.log(median(gains)));
+    medians.push(median(gains));
     rows.push({
       network: name,
       input: size,
@@ -71,6 +71,6 @@ export default async function (bench) {
     });
   }
   table("Other networks, one thread", rows);
-  const mean = Math.exp(logarithms.reduce((a, b) => a + b) / logarithms.length);
+  const mean = geometricMean(medians);
   console.log(`Geometric mean (2.5x): ${mean.toFixed(2)} ${verdict(mean >= 2.5)}\n`);
 }

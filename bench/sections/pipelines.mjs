@@ -1,28 +1,13 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { pythonEnvironment, readRequirements } from "../../scripts/toolchain/python.mjs";
-import { root, run } from "../../scripts/toolchain/shell.mjs";
+import { classifierFile, exportClassifiers } from "../lib/made-models.mjs";
 import { photoList } from "../lib/photo-list.mjs";
 import { median, speedups, spread, table, verdict } from "../lib/report.mjs";
 
 export const needsData = true;
 
-const classifierFile = (suffix) => `.cache/networks/mobilenet_v2_224x224${suffix}.onnx`;
 const pairOf = (suffix) => ({
   detector: `/data/models/yolo11n${suffix}.onnx`,
   classifier: `/project/${classifierFile(suffix)}`,
 });
-
-async function exportClassifiers() {
-  const [full, half] = ["", "_fp16"].map((suffix) => join(root, classifierFile(suffix)));
-  if (existsSync(full) && existsSync(half)) return;
-  const python = join(
-    await pythonEnvironment("reference", readRequirements("tests/reference/requirements.txt")),
-    "python",
-  );
-  run(python, ["bench/export_networks.py", "mobilenet_v2"]);
-  run(python, ["bench/halve_network.py", full, half]);
-}
 
 export default async function (bench) {
   await exportClassifiers();

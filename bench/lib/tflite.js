@@ -1,3 +1,0 @@
-import "saccade-vision/litert";
-
-export { race } from "./race.js";
