@@ -3,6 +3,7 @@
 
 #include "model_values.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/raw_network.h"
 
 namespace saccade::js {
 namespace {
@@ -21,6 +22,17 @@ val fromLayerTime(const engine::LayerTime& layer) {
                  {"kernel", val(layer.kernel)},
                  {"flops", val(layer.flops)},
                  {"milliseconds", val(layer.milliseconds)}});
+}
+
+val fromOutput(const RawOutput& output) {
+  return object(
+      {{"type", val(typeName(output.type))}, {"dims", fromShape(output.shape)}, {"bytes", view(output.bytes)}});
+}
+
+std::vector<Shape> toShapes(const val& list) {
+  std::vector<Shape> shapes(list["length"].as<size_t>());
+  for (size_t index = 0; index < shapes.size(); ++index) shapes[index] = toShape(list[index]);
+  return shapes;
 }
 
 std::string text(const val& value) { return value.as<std::string>(); }
@@ -56,19 +68,31 @@ EMSCRIPTEN_BINDINGS(pipeline) {
       .function("stop", &engine::ThreadPool::stop);
   emscripten::constant("maxThreads", +engine::ThreadPool::kMaxThreads);
 
-  class_<Pipeline>("Pipeline")
+  class_<Executor>("Executor")
+      .function("useBuiltin", &Executor::useBuiltin)
+      .function("useExternal", &Executor::useExternal)
+      .function("feeds", +[](const Executor& executor) { return array(executor.feeds(), fromFeed); })
+      .function("outputBuffer", +[](Executor& executor, size_t index, const val& dims) { return view(executor.outputBuffer(index, toShape(dims))); })
+      .function("acceptOutputs", &Executor::acceptOutputs);
+
+  class_<RawNetwork, emscripten::base<Executor>>("RawNetwork")
+      .constructor(+[](ModelFile& file, const val& options) { return std::make_unique<RawNetwork>(file, toSpecOptions(options)); })
+      .function("setShapes", +[](RawNetwork& network, const val& shapes) { network.setShapes(toShapes(shapes)); })
+      .function("inputBuffer", +[](RawNetwork& network, size_t index, bool asFloat) { return view(network.inputBuffer(index, asFloat)); })
+      .function("acceptInput", &RawNetwork::acceptInput)
+      .function("prepare", +[](RawNetwork& network, const Image& image) { network.prepare(image.view()); })
+      .function("runBuiltin", &RawNetwork::runBuiltin)
+      .function("profileBuiltin", +[](RawNetwork& network) { return array(network.profileBuiltin(), fromLayerTime); })
+      .function("output", +[](RawNetwork& network, size_t index) { return fromOutput(network.output(index)); });
+
+  class_<Pipeline, emscripten::base<Executor>>("Pipeline")
       .constructor(+[](ModelFile& file, const val& options) { return std::make_unique<Pipeline>(file, toSpecOptions(options)); })
       .function("spec", +[](const Pipeline& pipeline) { return fromSpec(pipeline.spec()); })
-      .function("useBuiltin", &Pipeline::useBuiltin)
-      .function("useExternal", &Pipeline::useExternal)
       .function("prepare", +[](Pipeline& pipeline, const Image& image, const val& area, int slot) {
         pipeline.prepare(area.isUndefined() ? image.view() : image.view().crop(toRect(area)), slot);
       })
       .function("runBuiltin", &Pipeline::runBuiltin)
       .function("profileBuiltin", +[](Pipeline& pipeline, float conf) { return array(pipeline.profileBuiltin(conf), fromLayerTime); })
-      .function("feeds", +[](const Pipeline& pipeline) { return array(pipeline.feeds(), fromFeed); })
-      .function("outputBuffer", +[](Pipeline& pipeline, size_t index, const val& dims) { return view(pipeline.outputBuffer(index, toShape(dims))); })
-      .function("acceptOutputs", &Pipeline::acceptOutputs)
       .function("decode", +[](const Pipeline& pipeline, int slot, const val& options, Prediction& into) {
         into = pipeline.decode(slot, toDecodeOptions(options));
       });

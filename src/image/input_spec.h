@@ -54,6 +54,8 @@ struct InputSpec {
   AxisOrder layout = AxisOrder::Nchw;
   DataType type = DataType::Float32;  // or Float16, Uint8, Int8
   Quantization quantization;
+  // The tensor holds float32: the real values of the type's integers, or values never rounded to float16.
+  bool writesFloats = false;
   ResizeRule resize;
   PixelRule pixels;
 };

@@ -15,7 +15,7 @@ void TensorWriter::start(const InputSpec& spec, Size canvas, std::span<uint8_t> 
   const bool knownType = spec.type == DataType::Float32 || spec.type == DataType::Float16 ||
                          spec.type == DataType::Uint8 || spec.type == DataType::Int8;
   const Shape shape{spec.channels, canvas.height, canvas.width};
-  elementSize_ = typeSize(spec.type);
+  elementSize_ = spec.writesFloats ? sizeof(float) : typeSize(spec.type);
   if (!knownType || (spec.channels != 1 && spec.channels != 3) ||
       tensor.size() / elementSize_ < elementCount(shape)) {
     fail(ErrorKind::Inference, "input-unsupported",
@@ -34,14 +34,17 @@ void TensorWriter::start(const InputSpec& spec, Size canvas, std::span<uint8_t> 
 
 uint32_t TensorWriter::encode(float divided, int channel) const {
   float value = (divided - spec_.pixels.mean[channel]) / spec_.pixels.std[channel];
-  if (spec_.type == DataType::Float32) return std::bit_cast<uint32_t>(value);
-  if (spec_.type == DataType::Float16) return floatToHalf(value);
+  if (spec_.type == DataType::Float16 && !spec_.writesFloats) return floatToHalf(value);
+  if (spec_.type == DataType::Float32 || spec_.type == DataType::Float16) return std::bit_cast<uint32_t>(value);
 
   const auto [scale, zeroPoint] = spec_.quantization;
   if (scale != 0) value = value / scale + static_cast<float>(zeroPoint);
   const float lowest = spec_.type == DataType::Int8 ? -128 : 0;
   value = std::min(std::max(lowest, value), lowest + 255);  // in this order, NaN becomes `lowest`
-  return static_cast<int>(spec_.pixels.truncateQuantized ? value : std::nearbyint(value));
+  const auto stored = static_cast<int>(spec_.pixels.truncateQuantized ? value : std::nearbyint(value));
+  if (!spec_.writesFloats) return stored;
+  return std::bit_cast<uint32_t>(scale != 0 ? static_cast<float>(stored - zeroPoint) * scale
+                                            : static_cast<float>(stored));
 }
 
 uint8_t* TensorWriter::at(int x, int y, int channel) const {

@@ -15,8 +15,10 @@ namespace {
   fail(ErrorKind::ModelLoad, code, {what});
 }
 
-Quantization quantizationOf(const onnx::Graph& graph, std::string_view value) {
-  const onnx::Node* node = clues::sourceOf(graph, value, "Identity Cast");
+Quantization quantizationOf(const onnx::Graph& graph, const onnx::ValueInfo& output) {
+  // Real values that were cast to integers stand for nothing but themselves.
+  const bool isFloat = output.type == DataType::Float32 || output.type == DataType::Float16;
+  const onnx::Node* node = clues::sourceOf(graph, output.name, isFloat ? "Identity Cast" : "Identity");
   if (node == nullptr || node->inputs.size() < 2) return {};
   if (node->op != "DequantizeLinear" && node->op != "QuantizeLinear") return {};
   const onnx::Constants constants(graph);
@@ -89,7 +91,7 @@ ModelHeader headerOf(const onnx::Model& model) {
   for (const onnx::ValueInfo& output : graph.outputs) {
     const bool traced = header.outputs.size() < kMostTracedOutputs;
     header.outputs.push_back({output.name, output.type, output.shape,
-                              traced ? quantizationOf(graph, output.name) : Quantization()});
+                              traced ? quantizationOf(graph, output) : Quantization()});
   }
   header.halfWeights = onnx::hasHalfWeights(model);
   header.quantized = std::ranges::any_of(graph.nodes, [](const onnx::Node& node) {

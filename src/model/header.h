@@ -36,7 +36,7 @@ struct ModelHeader {
   bool halfWeights = false;
   bool quantized = false;      // integer weights or activations
   bool endsInSoftmax = false;  // the first output is a softmax's, perhaps cast, reshaped or quantised
-  std::string customOperator;  // the first that no engine has; empty if there is none
+  std::string customOperator;  // the first; empty if there is none
   std::optional<Normalization> normalization;  // of the input, from a TFLite file's own metadata
   // A TFLite file's operators under ONNX's names, with no weights or attributes: enough to tell its head.
   onnx::Graph outline;

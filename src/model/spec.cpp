@@ -8,6 +8,7 @@
 #include "model/spec_input.h"
 #include "model/spec_labels.h"
 #include "model/spec_pixels.h"
+#include "model/spec_refusals.h"
 
 namespace saccade {
 namespace {
@@ -53,12 +54,13 @@ void checkTensors(const ModelHeader& header) {
   }
 }
 
-// LiteRT would load such a file all the same, with a stub for the operator.
-void refuseCustomOperator(const ModelHeader& header) {
-  if (header.customOperator.empty()) return;
-  fail(ErrorKind::ModelLoad, "model-unsupported",
-       {"The model needs the custom operator \"", header.customOperator,
-        "\", which no engine here has. Export it for the CPU, with standard operators only."});
+void requireOneInput(const ModelHeader& header) {
+  if (header.inputs.size() == 1) return;
+  std::vector<std::string> names;
+  for (const TensorInfo& input : header.inputs) addQuoted(names, input.name);
+  fail(ErrorKind::ModelLoad, "input-unsupported",
+       {"A picture fills one input, and the model has ", names.size(), ": ", join(names),
+        ". Give `run` a tensor for each, and `create` no pixel options."});
 }
 
 // The family that the caller or the metadata names, if either does.
@@ -108,6 +110,38 @@ void finishBoxHead(const Evidence& evidence, Task task, HeadSpec& head) {
 }
 
 }  // namespace
+
+// LiteRT would load such a file all the same, with a stub for the operator.
+void refuseCustomOperator(const ModelHeader& header) {
+  const std::string& name = header.customOperator;
+  const bool isBuiltIn = header.format == ModelFormat::Tflite &&
+                         isAmong(name, "Convolution2DTransposeBias TFLite_Detection_PostProcess");
+  if (name.empty() || isBuiltIn) return;
+  fail(ErrorKind::ModelLoad, "model-unsupported",
+       {"The model needs the custom operator \"", name,
+        "\", which no engine here has. Export it for the CPU, with standard operators only."});
+}
+
+InputSpec resolvePicture(const ModelHeader& header, const SpecOptions& options) {
+  checkOptions(options);
+  requireOneInput(header);
+  checkTensors(header);
+  const Evidence evidence{header, header.outline, options};
+  ModelSpec spec{.family = kCustomFamily, .input = readInput(evidence)};
+  spec.input.resize.fit = Fit::Stretch;
+  useStatedNormalization(evidence, spec.input);
+  applyPixelOptions(evidence, spec);
+  checkInputSize(spec.input);
+  return spec.input;
+}
+
+void failWithoutPixelOptions(const ModelHeader& header) {
+  requireOneInput(header);
+  fail(ErrorKind::ModelLoad, "model-ambiguous",
+       {"How the model's pixels are prepared is not known, and a wrong guess would give wrong answers. Give "
+        "`create` the `resize`, `colorOrder`, `pixelRange`, `mean` and `std` that it was trained with, or give "
+        "`run` a tensor."});
+}
 
 ModelSpec resolveSpec(const ModelHeader& header, const onnx::Graph* graph, const SpecOptions& options) {
   checkOptions(options);

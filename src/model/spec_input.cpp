@@ -45,7 +45,7 @@ InputSpec readInput(const Evidence& evidence) {
     fail(ErrorKind::ModelLoad, "model-unsupported",
          {"The model's input \"", tensor.name, "\" has the shape ", shape,
           ". Only images of one or three channels are supported, as [batch, channels, height, width] or "
-          "[batch, height, width, channels]."});
+          "[batch, height, width, channels]. `Network` takes any input as a tensor."});
   }
   const bool isByte = tensor.type == DataType::Uint8 || tensor.type == DataType::Int8;
   const bool isFloat = tensor.type == DataType::Float32 || tensor.type == DataType::Float16;
@@ -53,7 +53,7 @@ InputSpec readInput(const Evidence& evidence) {
   if (!isFloat && !(isByte && isScaled) && tensor.type != DataType::Uint8) {
     fail(ErrorKind::ModelLoad, "model-unsupported",
          {"The model's input is ", typeName(tensor.type), isByte ? " with no scale" : "",
-          ". Export it with a float32, float16 or quantised 8-bit input."});
+          ". Export it with a float32, float16 or quantised 8-bit input. `Network` takes any input as a tensor."});
   }
   const int64_t channels = shape[channelsLast ? 3 : 1];
   const int declaredChannels = evidence.number("channels") == 1 ? 1 : 3;

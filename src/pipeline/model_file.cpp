@@ -1,10 +1,24 @@
 #include "pipeline/model_file.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/limits.h"
 #include "model/tflite/tflite.h"
 
 namespace saccade {
+namespace {
+
+// TFLite finds its tensors by number, so their names may be stripped. Users find them by name.
+void makeNamesDistinct(std::vector<TensorInfo>& tensors) {
+  for (size_t index = 0; index < tensors.size(); ++index) {
+    std::string& name = tensors[index].name;
+    while (std::ranges::count(std::span(tensors).first(index), name, &TensorInfo::name) > 0)
+      name += concat({"_", index});
+  }
+}
+
+}  // namespace
 
 std::span<uint8_t> ModelFile::addFile(double size) {
   fileBytes_ += static_cast<uint64_t>(size);
@@ -15,12 +29,13 @@ std::span<uint8_t> ModelFile::addFile(double size) {
 }
 
 void ModelFile::parse() {
-  const Bytes bytes = files_.at(0).bytes();
-  if (detectFormat(bytes) == ModelFormat::Tflite) {
-    header_ = readTfliteHeader(bytes);
+  if (detectFormat(bytes()) == ModelFormat::Tflite) {
+    header_ = readTfliteHeader(bytes());
+    makeNamesDistinct(header_.inputs);
+    makeNamesDistinct(header_.outputs);
     return;
   }
-  onnx_ = onnx::read(bytes);
+  onnx_ = onnx::read(bytes());
   header_ = headerOf(*onnx_);
   missing_ = onnx::externalTensors(*onnx_);
 }
@@ -56,7 +71,7 @@ bool ModelFile::widenHalf() {
 }
 
 void ModelFile::makeRunnable() {
-  runnable_ = files_.at(0).bytes();
+  runnable_ = bytes();
   if (header_.format == ModelFormat::Tflite) {
     runnable_ = writtenTflite_ = withRunnableBoundary(runnable_);
   } else if (rewritten_) {

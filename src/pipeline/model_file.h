@@ -23,6 +23,7 @@ class ModelFile {
   void setMetadata(const std::string& key, const std::string& value) { header_.metadata[key] = value; }
 
   [[nodiscard]] const ModelHeader& header() const { return header_; }
+  [[nodiscard]] Bytes bytes() const { return files_.at(0).bytes(); }
   [[nodiscard]] const onnx::Model* onnx() const { return onnx_ ? &*onnx_ : nullptr; }
   [[nodiscard]] std::vector<std::string> missingWeightFiles() const;
 

@@ -4,6 +4,7 @@ export * from "./caller/fuse/index.js";
 /** @internal */
 export { registerBackend } from "./caller/host/backend-files.js";
 export * from "./caller/lfm2/index.js";
+export * from "./caller/network/index.js";
 /** @internal */
 export { checkOptions, rule } from "./caller/options/check.js";
 export type * from "./caller/results/detection.js";

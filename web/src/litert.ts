@@ -1,4 +1,4 @@
-// Importing this once makes .tflite models run in a bundle.
+// Importing this once lets a bundle use LiteRT.js, for the .tflite models that the builtin engine cannot run.
 
 import { registerBackend } from "./index.js";
 import { assetUrl, dependencyUrl } from "./shared/assets.js";

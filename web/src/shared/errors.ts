@@ -106,9 +106,14 @@ export function isFatal({ code }: ErrorRecord): boolean {
   return code === "crashed" || code === "out-of-memory";
 }
 
+/** The same error, with a sentence before its own. */
+export function withPreface(preface: string, error: unknown): unknown {
+  return isErrorRecord(error)
+    ? reviveError({ ...toRecord(error), message: `${preface} ${error.message}` })
+    : error;
+}
+
 /** The same error, starting with the name of the file that it is about. */
 export function naming(name: string, error: unknown): unknown {
-  return isErrorRecord(error)
-    ? reviveError({ ...toRecord(error), message: `${name}: ${error.message}` })
-    : error;
+  return withPreface(`${name}:`, error);
 }

@@ -12,6 +12,8 @@ import type {
   Session,
   Size,
   Speed,
+  Tensor,
+  TensorInfo,
   TileOptions,
 } from "./types.js";
 
@@ -75,6 +77,19 @@ export interface RawResult {
   columns: Columns;
 }
 
+/** An input's elements, in float32 or else in the input's own type. */
+export interface TensorPayload {
+  bytes: Uint8Array<ArrayBuffer>;
+  dims: readonly number[];
+  asFloat: boolean;
+}
+
+/** A tensor for each input, in the file's order, or a picture. */
+export type NetworkInput = TensorPayload[] | ImagePayload;
+
+/** What may change from call to call. */
+export type Running = Omit<Session, "metadata">;
+
 export type Role = "detector" | "classifier";
 
 export interface FusedFile {
@@ -99,15 +114,18 @@ export interface FuseJob {
 /** A job that reads a model is given again, with more files, for as long as it needs some. */
 type OrNeeds<Answer> = Answer | { needs: Needs };
 
-/** The typed arrays in an answer are given away. `spare` is a buffer of pixels, for the caller's next frame. */
+/** The typed arrays in an answer are given away. `spare` is an input's buffer, for the caller's next one. */
 export interface Methods {
   loadModel(args: { stage: Stage; job: ModelJob }): OrNeeds<{ spec: ModelSpec; session: Session }>;
   predict(job: PredictJob): {
     results: RawResult[];
-    running: Omit<Session, "metadata">;
+    running: Running;
     spare: Uint8Array<ArrayBuffer> | undefined;
   };
   profile(args: { image: ImagePayload; options: DecodeOptions }): Profile;
+  loadNetwork(job: ModelJob): OrNeeds<{ inputs: TensorInfo[]; outputs: TensorInfo[]; session: Session }>;
+  runNetwork(input: NetworkInput): { outputs: Tensor[]; running: Running; spares: Uint8Array<ArrayBuffer>[] };
+  profileNetwork(input: NetworkInput): Profile;
   inspect(files: ModelFiles): OrNeeds<{ header: ModelHeader }>;
   pixels(args: { payload: ImagePayload; box?: Corners }): RgbaPixels;
   readStage(args: { role: Role; files: ModelFiles }): OrNeeds<object>;

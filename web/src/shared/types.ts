@@ -123,8 +123,7 @@ export interface ModelOptions extends PixelOptions {
   externalData?: FileSource | Record<string, FileSource>;
 }
 
-/** Any `predict` option given here becomes that option's default, except `signal`, which aborts only `create`. */
-export interface CreateOptions extends ModelOptions, PredictOptions, HostOptions, FetchOptions {
+export interface EngineOptions {
   /** Run a float16 model in float32, also where there is no `Float16Array`. */
   widenHalf?: boolean;
   engine?: EngineName | "auto";
@@ -132,6 +131,31 @@ export interface CreateOptions extends ModelOptions, PredictOptions, HostOptions
   providers?: readonly Provider[];
   /** At most this many. In a browser, more than one needs a cross-origin isolated page. */
   threads?: number;
+}
+
+/** Any `predict` option given here becomes that option's default, except `signal`, which aborts only `create`. */
+export interface CreateOptions extends ModelOptions, PredictOptions, EngineOptions, HostOptions, FetchOptions {}
+
+/** Row-major values. Float16 and quantised tensors are a `Float32Array` of real values, and booleans a `Uint8Array`. */
+export interface Tensor {
+  data:
+    | Float32Array
+    | Float64Array
+    | Uint8Array
+    | Int8Array
+    | Uint16Array
+    | Int16Array
+    | Uint32Array
+    | Int32Array
+    | BigUint64Array
+    | BigInt64Array;
+  dims: number[];
+}
+
+/** A `Tensor`, or one in the input's own type: a quantised input's integers, or a `Float16Array` or its bits. */
+export interface InputTensor {
+  data: ArrayBufferView & { readonly length: number };
+  dims: readonly number[];
 }
 
 export interface TensorInfo {
@@ -176,7 +200,7 @@ export interface Speed {
   postprocess: number;
 }
 
-/** The builtin engine's steps for one picture. */
+/** The builtin engine's steps for one run. */
 export interface Profile {
   /** Empty on other engines. `flops` are those of the plain algorithm. */
   layers: { name: string; kernel: string; flops: number; milliseconds: number }[];

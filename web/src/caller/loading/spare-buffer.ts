@@ -1,4 +1,4 @@
-/** The pixel buffer that the last call gave back. It spares the next frame of that size the cost of fresh memory. */
+/** The buffer that the last call gave back. It spares the next input of that size the cost of fresh memory. */
 export class SpareBuffer {
   private spare: Uint8Array<ArrayBuffer> | undefined;
 

@@ -3,7 +3,7 @@
 import { abortable } from "../../shared/abort.js";
 import { VisionError } from "../../shared/errors.js";
 import { classOf } from "../../shared/platform.js";
-import type { ImageSource, Pixels } from "../../shared/types.js";
+import type { ImageSource, InputTensor } from "../../shared/types.js";
 import { isDrawable, sizeOfDrawable } from "./image-snapshot.js";
 
 const MAX_COPIED_BYTES = 2 ** 30;
@@ -14,18 +14,19 @@ export function canBeReadLater(image: ImageSource): boolean {
   return /^(String|URL|Request|Response|Blob|File)$/.test(classOf(image));
 }
 
-function copiedBytes(image: ImageSource): number {
+function copiedBytes(input: ImageSource | InputTensor): number {
+  const image = input as ImageSource;
   if (!isDrawable(image))
-    return ((image as Pixels | undefined)?.data ?? (image as ArrayBuffer))?.byteLength || 0;
+    return ((input as InputTensor | undefined)?.data ?? (image as ArrayBuffer))?.byteLength || 0;
   const { width, height } = sizeOfDrawable(image);
   return width * height * 4;
 }
 
 let waitingBytes = 0;
 
-/** Runs `call`, which copies these images, unless the copies that wait would then be past the limit. */
+/** Runs `call`, which copies these images or tensors, unless the copies that wait would then be past the limit. */
 export async function withRoomFor<Value>(
-  images: readonly ImageSource[],
+  images: readonly (ImageSource | InputTensor)[],
   call: () => Promise<Value>,
 ): Promise<Value> {
   // One that is too large alone gets the message of the limit on pictures.
@@ -33,7 +34,7 @@ export async function withRoomFor<Value>(
   if (bytes > 0 && waitingBytes + bytes > MAX_COPIED_BYTES) {
     throw new VisionError(
       "queue-full",
-      "The pictures that wait for their turn would be past the limit of 1 GiB. Await earlier calls first, give " +
+      "The inputs that wait for their turn would be past the limit of 1 GiB. Await earlier calls first, give " +
         "fewer pictures at a time, or give their URLs, paths or Blobs, which are read only in their turn.",
     );
   }

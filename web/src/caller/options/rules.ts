@@ -5,6 +5,7 @@ import { classOf } from "../../shared/platform.js";
 import type {
   AlphaOptions,
   CreateOptions,
+  EngineOptions,
   FetchOptions,
   HostOptions,
   ModelOptions,
@@ -114,12 +115,16 @@ export const PREDICT_RULES: Rules<PredictOptions> = {
   onProgress: callback,
 };
 
-export const CREATE_RULES: Rules<CreateOptions> = {
-  ...MODEL_RULES,
+export const ENGINE_RULES: Rules<EngineOptions> = {
   widenHalf: flag,
   engine: oneOf("auto", "builtin", "onnxruntime", "litert"),
   providers: listOf(oneOf("wasm", "webgpu"), "a list of providers", (length) => length > 0),
   threads: limit,
+};
+
+export const CREATE_RULES: Rules<CreateOptions> = {
+  ...MODEL_RULES,
+  ...ENGINE_RULES,
   ...HOST_RULES,
   ...FETCH_RULES,
   ...PREDICT_RULES,

@@ -1,6 +1,6 @@
 import { abortable } from "../../shared/abort.js";
 import type { ModelSpec } from "../../shared/core-values.js";
-import type { ModelJob, Stage } from "../../shared/jobs.js";
+import type { ModelJob, Running, Stage } from "../../shared/jobs.js";
 import { hasFloat16Array } from "../../shared/platform.js";
 import type { CreateOptions, ModelOptions, ModelSource, Session, TaskName } from "../../shared/types.js";
 import { locateBackends } from "../host/backend-files.js";
@@ -37,29 +37,55 @@ async function loadStages(runtime: Pick<Connection, "call">, stages: Loaded["sta
     if (loaded) await runtime.call("loadModel", { stage: loaded.stage, job: loaded.job });
 }
 
-async function inNewHost(
+export function hostOptionsOf(options: CreateOptions): ConnectionOptions {
+  return { worker: options.worker, assetsUrl: options.assetsUrl, threads: threadCount(options) };
+}
+
+export function engineWishesOf(options: CreateOptions): Omit<ModelJob, "files" | "spec"> {
+  return {
+    ...toEngineOptions(options),
+    backends: locateBackends(options.assetsUrl),
+    pageHasFloat16Array: hasFloat16Array(),
+  };
+}
+
+/** Gives the same object for as long as the same engine runs. */
+export function updatedSession(session: Session, running: Running): Session {
+  const isSame = (["engine", "provider", "threads"] as const).every((key) => running[key] === session[key]);
+  return isSame ? session : { ...running, metadata: session.metadata };
+}
+
+/** Starts a runtime, which lives on only if `load` succeeds. */
+export async function inNewHost<Value>(
   hostOptions: ConnectionOptions,
-  load: (host: Host) => Promise<Loaded["stages"]>,
-): Promise<Loaded> {
+  signal: AbortSignal | undefined,
+  load: (host: Host) => Promise<Value>,
+): Promise<Value> {
   const host = new Host(hostOptions);
   try {
-    const stages = await load(host);
-    host.restore = (connection) => loadStages(connection, stages);
-    return { host, hostOptions, stages };
+    return await abortable(load(host), signal);
   } catch (error) {
     host.close();
     throw error;
   }
 }
 
+function withStages(
+  hostOptions: ConnectionOptions,
+  signal: AbortSignal | undefined,
+  load: (host: Host) => Promise<Loaded["stages"]>,
+): Promise<Loaded> {
+  return inNewHost(hostOptions, signal, async (host) => {
+    const stages = await load(host);
+    host.restore = (connection) => loadStages(connection, stages);
+    return { host, hostOptions, stages };
+  });
+}
+
 export async function loadModels(requests: StageRequest[], options: CreateOptions): Promise<Loaded> {
-  const { worker, assetsUrl, cache, signal, onProgress } = options;
+  const { cache, signal, onProgress } = options;
   signal?.throwIfAborted();
-  const shared = {
-    ...toEngineOptions(options),
-    backends: locateBackends(assetsUrl),
-    pageHasFloat16Array: hasFloat16Array(),
-  };
+  const shared = engineWishesOf(options);
   const specs = requests.map((request) => toSpecOptions(request.options, request.wanted));
 
   async function loadStage(host: Host, request: StageRequest, index: number): Promise<LoadedStage> {
@@ -74,13 +100,13 @@ export async function loadModels(requests: StageRequest[], options: CreateOption
     return { stage, job, ...(await download.feed(() => host.call("loadModel", { stage, job }))) };
   }
 
-  return inNewHost({ worker, assetsUrl, threads: threadCount(options) }, (host) => {
+  return withStages(hostOptionsOf(options), signal, (host) => {
     const stages = Promise.all(requests.map((request, index) => loadStage(host, request, index)));
-    return abortable(stages as Promise<Loaded["stages"]>, signal);
+    return stages as Promise<Loaded["stages"]>;
   });
 }
 
 /** The same models in a runtime of their own, with nothing downloaded again. */
 export function loadAgain({ hostOptions, stages }: Loaded): Promise<Loaded> {
-  return inNewHost(hostOptions, (host) => loadStages(host, stages).then(() => stages));
+  return withStages(hostOptions, undefined, (host) => loadStages(host, stages).then(() => stages));
 }

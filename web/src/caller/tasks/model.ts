@@ -20,7 +20,7 @@ import { canBeReadLater, Readers, withRoomFor } from "../loading/waiting-images.
 import { refuseOption } from "../options/check.js";
 import { toResult, type Vocabulary } from "../results/from-columns.js";
 import { DetectionResult, type Result } from "../results/results.js";
-import { type Loaded, loadAgain } from "./load-model.js";
+import { type Loaded, loadAgain, updatedSession } from "./load-model.js";
 import { toDecodeOptions, toTileOptions } from "./options.js";
 
 const OBJECT_TASKS: TaskName[] = ["detect", "segment", "pose", "obb", "detect-classify"];
@@ -139,9 +139,7 @@ export class Model {
         this.loaded.host.call("predict", job, { transfer, signal, onProgress }),
       );
       this.spare.keep(answer.spare);
-      const { provider, threads } = answer.running;
-      if (provider !== this.session.provider || threads !== this.session.threads)
-        this.session = { ...answer.running, metadata: this.session.metadata };
+      this.session = updatedSession(this.session, answer.running);
       results.push(...answer.results.map((raw) => toResult(raw, this.vocabulary)));
     }
     return results;

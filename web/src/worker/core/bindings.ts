@@ -70,17 +70,30 @@ export interface ThreadPool extends Handle {
   stop(): void;
 }
 
-export interface Pipeline extends Handle {
-  spec(): ModelSpec;
+export interface Executor extends Handle {
   useBuiltin(pool: ThreadPool, threads: number): string;
   useExternal(): void;
-  prepare(image: CoreImage, area: Rect | undefined, slot: number): void;
-  runBuiltin(confThreshold: number): void;
-  profileBuiltin(confThreshold: number): Profile["layers"];
   feeds(): Feed[];
   outputBuffer(index: number, dims: readonly number[]): MemoryView;
   acceptOutputs(): void;
+}
+
+export interface Pipeline extends Executor {
+  spec(): ModelSpec;
+  prepare(image: CoreImage, area: Rect | undefined, slot: number): void;
+  runBuiltin(confThreshold: number): void;
+  profileBuiltin(confThreshold: number): Profile["layers"];
   decode(slot: number, options: DecodeOptions, into: Prediction): void;
+}
+
+export interface RawNetwork extends Executor {
+  setShapes(shapes: (readonly number[])[]): void;
+  inputBuffer(index: number, asFloat: boolean): MemoryView;
+  acceptInput(index: number, asFloat: boolean): void;
+  prepare(image: CoreImage): void;
+  runBuiltin(): void;
+  profileBuiltin(): Profile["layers"];
+  output(index: number): Omit<Feed, "name">;
 }
 
 export interface CoreModule {
@@ -90,6 +103,7 @@ export interface CoreModule {
   ModelFile: new () => ModelFile;
   ThreadPool: new () => ThreadPool;
   Pipeline: new (file: ModelFile, options: SpecOptions) => Pipeline;
+  RawNetwork: new (file: ModelFile, options: SpecOptions) => RawNetwork;
   maxThreads: number;
   hasFloat16Array(): boolean;
   parseLabels(source: string): LabelEntries;

@@ -1,11 +1,11 @@
 // Which engine runs a model on a given provider.
 
-import { ModelLoadError, ProviderNotAvailableError } from "../../shared/errors.js";
+import { ModelLoadError, ProviderNotAvailableError, withPreface } from "../../shared/errors.js";
 import type { EngineWishes } from "../../shared/jobs.js";
 import { hasFloat16Array } from "../../shared/platform.js";
 import type { EngineName, Provider } from "../../shared/types.js";
-import type { ModelFile, Pipeline } from "../core/bindings.js";
-import type { Threads } from "../threads.js";
+import type { Context } from "../context.js";
+import type { Executor, ModelFile } from "../core/bindings.js";
 import type { EngineJob } from "./engine.js";
 import { openLitert } from "./litert/open.js";
 import { openOnnxruntime } from "./onnxruntime/open.js";
@@ -21,11 +21,12 @@ export interface Choice {
   reason?: string;
 }
 
-interface Candidate {
+interface Candidate extends Pick<Context, "core" | "threads"> {
   file: ModelFile;
-  pipeline: Pipeline;
-  threads: Threads;
+  executor: Executor;
   wishes: EngineWishes;
+  /** Why the builtin engine is not to be tried, where it has been already. */
+  obstacle: string | undefined;
 }
 
 function unavailable(reason: string): never {
@@ -33,7 +34,7 @@ function unavailable(reason: string): never {
 }
 
 async function external(
-  { file, pipeline, threads }: Candidate,
+  { file, executor, threads }: Candidate,
   name: EngineName,
   open: (job: Omit<EngineJob, "files">) => Promise<Engine>,
 ): Promise<Choice> {
@@ -43,7 +44,7 @@ async function external(
   const header = file.header();
   const engine = await open({ model: file.runnable(), header, threads: threads.running });
   try {
-    pipeline.useExternal();
+    executor.useExternal();
   } catch (error) {
     await engine.release();
     throw error;
@@ -79,19 +80,26 @@ async function onWebGpu(candidate: Candidate): Promise<Choice> {
     : choice;
 }
 
+function onFallback(candidate: Candidate, name: EngineName): Promise<Choice> {
+  const { litert, onnxruntime } = candidate.wishes.backends;
+  if (name === "litert") return external(candidate, name, (job) => openLitert({ ...job, files: litert }));
+  widenUnlessFedHalf(candidate);
+  return external(candidate, name, (job) => openOnnxruntime({ ...job, files: onnxruntime }, "wasm"));
+}
+
 async function onWasm(candidate: Candidate): Promise<Choice> {
-  const { file, pipeline, threads, wishes } = candidate;
-  const { engine, backends } = wishes;
-  const isTflite = file.header().format === "tflite";
-  if (engine !== "auto" && isTflite !== (engine === "litert")) {
+  const { core, file, executor, threads, wishes } = candidate;
+  const { engine } = wishes;
+  const fallback = file.header().format === "tflite" ? "litert" : "onnxruntime";
+  if (engine === fallback) return onFallback(candidate, fallback);
+  if (engine !== "auto" && engine !== "builtin") {
     throw new ModelLoadError(
       "engine-unsuitable",
       `The ${engine} engine cannot run this format. Leave \`engine\` out.`,
     );
   }
-  if (isTflite) return external(candidate, "litert", (job) => openLitert({ ...job, files: backends.litert }));
 
-  const obstacle = engine === "onnxruntime" ? undefined : pipeline.useBuiltin(threads.pool, threads.wanted);
+  const obstacle = candidate.obstacle ?? executor.useBuiltin(threads.pool, threads.wanted);
   if (obstacle === "") {
     await threads.started;
     return {
@@ -103,12 +111,11 @@ async function onWasm(candidate: Candidate): Promise<Choice> {
   }
   if (engine === "builtin")
     throw new ModelLoadError("engine-unsuitable", `${obstacle} Leave \`engine\` out.`);
-  widenUnlessFedHalf(candidate);
-  const files = backends.onnxruntime;
-  return {
-    ...(await external(candidate, "onnxruntime", (job) => openOnnxruntime({ ...job, files }, "wasm"))),
-    reason: obstacle,
-  };
+  try {
+    return { ...(await onFallback(candidate, fallback)), reason: obstacle };
+  } catch (thrown) {
+    throw withPreface(obstacle, core.explain(thrown));
+  }
 }
 
 export function chooseEngine(provider: Provider, candidate: Candidate): Promise<Choice> {

@@ -52,7 +52,6 @@ export function modelService(context: Context) {
       const needs = await runner.open();
       if (needs) return { needs };
       runners[stage] = runner;
-      context.onClose(() => runner.release());
       return { spec: runner.spec, session: runner.session };
     },
 
@@ -82,8 +81,7 @@ export function modelService(context: Context) {
     },
 
     async profile({ image, options }: { image: ImagePayload; options: DecodeOptions }): Promise<Profile> {
-      const layers = main().profile((await fillSlot(image, 0)).image, options);
-      return { layers, peakGflops: core.measurePeakGflops(), memoryBytes: core.memory.buffer.byteLength };
+      return main().profileImage((await fillSlot(image, 0)).image, options);
     },
   };
 }

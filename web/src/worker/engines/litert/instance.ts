@@ -1,4 +1,4 @@
-// The litert engine. It is a file of its own, which only apps with TFLite models fetch.
+// The litert engine. It is a file of its own, which is fetched only for a model that needs it.
 import {
   type CompiledModel,
   Environment,
@@ -15,6 +15,7 @@ import {
   messageOf,
   outOfMemory,
 } from "../../../shared/errors.js";
+import { elementsOf } from "../../../shared/tensors.js";
 import type { Feed } from "../../core/bindings.js";
 import type { EngineInstance, EngineJob, LoadedModel, OutputTensor } from "../engine.js";
 import { loader } from "./wasm-utils.js";
@@ -24,12 +25,7 @@ Environment.create = async () => new Environment({ webGpuDevice: null });
 
 /** An int8 input is declared as uint8 in the runnable file, and takes the same bytes. */
 function toTensor({ type, dims, bytes }: Feed): Tensor {
-  const { buffer, byteOffset, length } = bytes as Uint8Array<ArrayBuffer>;
-  const data =
-    type === "float32"
-      ? new Float32Array(buffer, byteOffset, length / 4)
-      : new Uint8Array(buffer, byteOffset, length);
-  return new Tensor(data, dims);
+  return new Tensor(elementsOf(type === "int8" ? "uint8" : type, bytes) as Uint8Array<ArrayBuffer>, dims);
 }
 
 /** After an exception the whole instance goes, so only a run that returns has tensors to delete. */

@@ -3,6 +3,6 @@ import { ProviderNotAvailableError } from "../../../shared/errors.js";
 export function litertMissing(more = ""): ProviderNotAvailableError {
   return new ProviderNotAvailableError(
     "litert-missing",
-    `TFLite models need LiteRT.js: run \`npm install ${LITERT.name}@${LITERT.version}\`.${more}`,
+    `The litert engine needs LiteRT.js: run \`npm install ${LITERT.name}@${LITERT.version}\`.${more}`,
   );
 }

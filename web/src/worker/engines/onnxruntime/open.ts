@@ -7,6 +7,7 @@ import {
   ModelLoadError,
   messageOf,
 } from "../../../shared/errors.js";
+import { elementsOf } from "../../../shared/tensors.js";
 import type { Provider } from "../../../shared/types.js";
 import type { Feed } from "../../core/bindings.js";
 import type { EngineInstance, EngineJob, LoadedModel, OutputTensor } from "../engine.js";
@@ -14,17 +15,8 @@ import { type Engine, openEngine } from "../shared-engine.js";
 import { loadOnnxruntime } from "./module.js";
 import type { Ort } from "./start.js";
 
-// onnxruntime takes float16 as its bits.
-const ARRAYS = { float32: Float32Array, float16: Uint16Array, uint8: Uint8Array, int8: Int8Array };
-
 function toTensor(ort: Ort, { type, dims, bytes }: Feed): Tensor {
-  const Elements = ARRAYS[type as keyof typeof ARRAYS];
-  const data = new Elements(
-    bytes.buffer as ArrayBuffer,
-    bytes.byteOffset,
-    bytes.length / Elements.BYTES_PER_ELEMENT,
-  );
-  return new ort.Tensor(type as Tensor.Type, data, dims);
+  return new ort.Tensor(type as Tensor.Type, elementsOf(type, bytes), dims);
 }
 
 const losses = new WeakMap<GPUDevice, AbortSignal>();

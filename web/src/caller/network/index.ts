@@ -1,0 +1,1 @@
+export { Network, type NetworkOptions, type RunOptions } from "./network.js";
