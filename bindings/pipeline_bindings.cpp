@@ -25,8 +25,9 @@ val fromLayerTime(const engine::LayerTime& layer) {
 }
 
 val fromOutput(const RawOutput& output) {
-  return object(
-      {{"type", val(typeName(output.type))}, {"dims", fromShape(output.shape)}, {"bytes", view(output.bytes)}});
+  return object({{"type", val(typeName(output.type))},
+                 {"dims", fromShape(output.shape)},
+                 {"bytes", view(output.bytes)}});
 }
 
 std::vector<Shape> toShapes(const val& list) {

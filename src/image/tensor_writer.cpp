@@ -35,7 +35,8 @@ void TensorWriter::start(const InputSpec& spec, Size canvas, std::span<uint8_t> 
 uint32_t TensorWriter::encode(float divided, int channel) const {
   float value = (divided - spec_.pixels.mean[channel]) / spec_.pixels.std[channel];
   if (spec_.type == DataType::Float16 && !spec_.writesFloats) return floatToHalf(value);
-  if (spec_.type == DataType::Float32 || spec_.type == DataType::Float16) return std::bit_cast<uint32_t>(value);
+  if (spec_.type == DataType::Float32 || spec_.type == DataType::Float16)
+    return std::bit_cast<uint32_t>(value);
 
   const auto [scale, zeroPoint] = spec_.quantization;
   if (scale != 0) value = value / scale + static_cast<float>(zeroPoint);

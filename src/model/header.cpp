@@ -90,8 +90,8 @@ ModelHeader headerOf(const onnx::Model& model) {
     header.inputs.push_back({input.name, input.type, input.shape});
   for (const onnx::ValueInfo& output : graph.outputs) {
     const bool traced = header.outputs.size() < kMostTracedOutputs;
-    header.outputs.push_back({output.name, output.type, output.shape,
-                              traced ? quantizationOf(graph, output) : Quantization()});
+    header.outputs.push_back(
+        {output.name, output.type, output.shape, traced ? quantizationOf(graph, output) : Quantization()});
   }
   header.halfWeights = onnx::hasHalfWeights(model);
   header.quantized = std::ranges::any_of(graph.nodes, [](const onnx::Node& node) {

@@ -139,7 +139,8 @@ void failWithoutPixelOptions(const ModelHeader& header) {
   requireOneInput(header);
   fail(ErrorKind::ModelLoad, "model-ambiguous",
        {"How the model's pixels are prepared is not known, and a wrong guess would give wrong answers. Give "
-        "`create` the `resize`, `colorOrder`, `pixelRange`, `mean` and `std` that it was trained with, or give "
+        "`create` the `resize`, `colorOrder`, `pixelRange`, `mean` and `std` that it was trained with, or "
+        "give "
         "`run` a tensor."});
 }
 

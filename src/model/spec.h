@@ -73,7 +73,8 @@ struct ModelSpec {
 // `graph` is an ONNX file's, and null for others. Throws ModelLoad and LabelMap errors.
 ModelSpec resolveSpec(const ModelHeader& header, const onnx::Graph* graph, const SpecOptions& options);
 
-// How a picture reaches the only input of a model with no family. Throws ModelLoad errors, as do the next two.
+// How a picture reaches the only input of a model with no family. Throws ModelLoad errors, as do the next
+// two.
 InputSpec resolvePicture(const ModelHeader& header, const SpecOptions& options);
 
 // For a picture that comes with no options to prepare it by.

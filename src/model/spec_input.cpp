@@ -53,7 +53,8 @@ InputSpec readInput(const Evidence& evidence) {
   if (!isFloat && !(isByte && isScaled) && tensor.type != DataType::Uint8) {
     fail(ErrorKind::ModelLoad, "model-unsupported",
          {"The model's input is ", typeName(tensor.type), isByte ? " with no scale" : "",
-          ". Export it with a float32, float16 or quantised 8-bit input. `Network` takes any input as a tensor."});
+          ". Export it with a float32, float16 or quantised 8-bit input. `Network` takes any input as a "
+          "tensor."});
   }
   const int64_t channels = shape[channelsLast ? 3 : 1];
   const int declaredChannels = evidence.number("channels") == 1 ? 1 : 3;

@@ -107,7 +107,9 @@ void failUnknownHead(const Evidence& evidence, std::string_view family, std::str
                                  ") and graph have no supported family's signature."})
                        : concat({"The model's tensors (", tensors, ") and graph fit no supported ", head,
                                  " of the family \"", family, "\"."}),
-        " `saccade formats` lists the known heads. `Network` runs a model with any head, and gives its raw outputs.", advice});
+        " `saccade formats` lists the known heads. `Network` runs a model with any head, and gives its raw "
+        "outputs.",
+        advice});
 }
 
 void failAmbiguous(const Evidence& evidence, std::span<const Reading> readings, std::string_view advice) {

@@ -20,7 +20,8 @@ void storeEach(std::span<const float> values, std::span<uint8_t> out, auto conve
 
 bool isQuantized(const TensorInfo& tensor) {
   using enum DataType;
-  return tensor.quantization.scale != 0 && (tensor.type == Uint8 || tensor.type == Int8 || tensor.type == Int16);
+  return tensor.quantization.scale != 0 &&
+         (tensor.type == Uint8 || tensor.type == Int8 || tensor.type == Int16);
 }
 
 Quantization scaleOf(const TensorInfo& tensor) {
@@ -42,7 +43,9 @@ void narrowFromFloat(std::span<const float> values, DataType type, Quantization 
   const auto zero = static_cast<float>(quantization.zeroPoint);
   const auto within = [=](float lowest, float highest) {
     // In this order, NaN becomes `lowest`.
-    return [=](float value) { return std::min(std::max(lowest, std::nearbyint(value / scale) + zero), highest); };
+    return [=](float value) {
+      return std::min(std::max(lowest, std::nearbyint(value / scale) + zero), highest);
+    };
   };
   switch (type) {
     case DataType::Float16: return storeEach<uint16_t>(values, out, floatToHalf);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "pipeline/elements.h"
+#include "pipeline/fused_network.h"
 
 namespace saccade {
 
@@ -26,6 +27,9 @@ std::unique_ptr<engine::Network> Executor::open(engine::ThreadPool& pool, int th
     }
   }
   if (file_.onnx() == nullptr) return engine::Network::open(file_.bytes(), pool, threads);
+  if (const auto kind = header.metadata.find("ovs.kind");
+      kind != header.metadata.end() && !kind->second.empty())
+    return openFusedNetwork(*file_.onnx(), pool, threads, reader_ == Reader::User);
   return engine::Network::open(*file_.onnx(), pool, threads);
 }
 

@@ -18,6 +18,16 @@ void makeNamesDistinct(std::vector<TensorInfo>& tensors) {
   }
 }
 
+// onnxruntime-web keeps its outputs in a plain object, where that name is no key. Returns whether there is
+// one.
+bool renameProtoOutput(onnx::Graph& graph) {
+  const auto output = std::ranges::find(graph.outputs, "__proto__", &onnx::ValueInfo::name);
+  if (output == graph.outputs.end()) return false;
+  output->name = "saccade/__proto__";
+  graph.nodes.push_back({"Identity", {"__proto__"}, {output->name}});
+  return true;
+}
+
 }  // namespace
 
 std::span<uint8_t> ModelFile::addFile(double size) {
@@ -72,6 +82,7 @@ bool ModelFile::widenHalf() {
 
 void ModelFile::makeRunnable() {
   runnable_ = bytes();
+  if (onnx_ && renameProtoOutput(onnx_->graph)) rewritten_ = true;
   if (header_.format == ModelFormat::Tflite) {
     runnable_ = writtenTflite_ = withRunnableBoundary(runnable_);
   } else if (rewritten_) {

@@ -53,7 +53,8 @@ void Pipeline::feedSourceImage(ImageView image, const Placement& placement) {
       values[0] = static_cast<float>(placement.content.x);
       values[1] = static_cast<float>(placement.content.y);
     } else {
-      const InputSpec whole{.size = image.size, .channels = spec_.input.channels, .resize = {.fit = Fit::Stretch}};
+      const InputSpec whole{
+          .size = image.size, .channels = spec_.input.channels, .resize = {.fit = Fit::Stretch}};
       preprocessor().run(image, place(image.size, whole), whole, input(index));
     }
   }

@@ -61,7 +61,8 @@ void RawNetwork::setShapes(const std::vector<Shape>& shapes) {
     const auto fits = [](int64_t size, int64_t wanted) { return wanted == kDynamic || size == wanted; };
     if (hasShape_[index] && !std::ranges::equal(shapes.at(index), declared.shape, fits)) {
       fail(ErrorKind::Argument, "tensor-invalid",
-           {"The `dims` of \"", declared.name, "\" are ", shapes[index], ", but the model takes ", declared.shape,
+           {"The `dims` of \"", declared.name, "\" are ", shapes[index], ", but the model takes ",
+            declared.shape,
             std::ranges::count(declared.shape, kDynamic) > 0 ? ", where -1 is any size." : "."});
     }
     elementCount(shapes.at(index));
@@ -92,7 +93,8 @@ void RawNetwork::acceptInput(size_t index, bool asFloat) {
     for (uint8_t& flag : inputBuffer(index, asFloat)) flag = flag != 0 ? 1 : 0;
   }
   if (takesAsItIs(index, asFloat)) return;
-  if (!isBuiltin()) return narrowFromFloat(floatsOfBytes(staged_), declared.type, scaleOf(declared), input(index));
+  if (!isBuiltin())
+    return narrowFromFloat(floatsOfBytes(staged_), declared.type, scaleOf(declared), input(index));
   const std::span<float> out = floatsOfBytes(input(index));
   if (!isChannelsLast(index)) return writeFloats(declared, asFloat, out);
   planes_.resize(out.size());
@@ -108,8 +110,8 @@ void RawNetwork::writeFloats(const TensorInfo& declared, bool asFloat, std::span
   }
   widenToFloat(staged_, asFloat ? DataType::Float32 : declared.type, scaleOf(declared), out);
   if (holdsLargeIntegers(declared.type, out, engine::kLargestInputInteger)) {
-    failOnBuiltin({"The builtin engine takes whole numbers only up to ", engine::kLargestInputInteger, ", and \"",
-                   declared.name, "\" holds a larger one."});
+    failOnBuiltin({"The builtin engine takes whole numbers only up to ", engine::kLargestInputInteger,
+                   ", and \"", declared.name, "\" holds a larger one."});
   }
 }
 

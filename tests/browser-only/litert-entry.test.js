@@ -1,13 +1,20 @@
 import { load } from "saccade-vision";
 import { expect, test } from "vitest";
 import { placement } from "../support/env.js";
-import { COLOUR_SIDECAR, colourMeans } from "../support/tflite.js";
+import { COLOUR_SIDECAR, colourMeans, colourMeansWithSegmentSum } from "../support/tflite.js";
 
-test("a TFLite model asks for the package and its entry point, and runs once that is imported", async () => {
-  const open = () => load(colourMeans(), { ...placement, sidecar: COLOUR_SIDECAR });
-  await expect(open()).rejects.toThrow(/npm install @litertjs\/core.*import "saccade-vision\/litert"/);
-  await import("saccade-vision/litert");
-  const task = await open();
-  expect(task.session.engine).toBe("litert");
+async function engineFor(model) {
+  const task = await load(model, { ...placement, sidecar: COLOUR_SIDECAR });
   await task.dispose();
+  return task.session.engine;
+}
+
+test("only a TFLite model that the builtin engine refuses asks for LiteRT.js and its entry point", async () => {
+  expect(await engineFor(colourMeans())).toBe("builtin");
+  await expect(engineFor(colourMeansWithSegmentSum())).rejects.toThrow(
+    /builtin engine cannot.*npm install @litertjs\/core.*import "saccade-vision\/litert"/,
+  );
+  await import("saccade-vision/litert");
+  expect(await engineFor(colourMeansWithSegmentSum())).toBe("litert");
+  expect(await engineFor(colourMeans())).toBe("builtin");
 });

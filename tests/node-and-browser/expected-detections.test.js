@@ -43,7 +43,7 @@ describe.skipIf(!hasData).each(MODELS)("%s", (name) => {
 
   test("by default", async () => {
     const { engine } = await compare(name, { widenHalf }, everyPhoto);
-    expect(engine).toBe(name === "yolo11n_320_nms" ? "onnxruntime" : "builtin");
+    expect(engine).toBe("builtin");
   });
 
   test("on onnxruntime", () =>

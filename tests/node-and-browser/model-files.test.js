@@ -177,11 +177,11 @@ describe("weights in a second file", () => {
 
 describe("engines and providers", () => {
   test("a graph that the builtin engine lacks an operator for runs on onnxruntime, with the reason", async () => {
-    const model = tinyDetector({ op: "Atan" });
+    const model = tinyDetector({ op: "Det" });
     const detector = await create(model);
     expect(detector.session).toMatchObject({
       engine: "onnxruntime",
-      fallbackReason: expect.stringContaining("Atan"),
+      fallbackReason: expect.stringContaining("Det"),
     });
     await expectTinyObject(detector);
     expect(await rejection(create(model, { engine: "builtin" }))).toMatchObject({

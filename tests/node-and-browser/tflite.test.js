@@ -1,10 +1,11 @@
 import { Classifier, Detector, inspectModel, load, ModelLoadError, Restorer } from "saccade-vision";
 import "saccade-vision/litert";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { placement } from "../support/env.js";
+import { inBrowser, placement } from "../support/env.js";
 import {
   COLOUR_SIDECAR,
   colourMeans,
+  colourMeansWithSegmentSum,
   pixelRepeater,
   plainPicture,
   withOperator,
@@ -23,10 +24,12 @@ async function failure(model, options) {
   return error;
 }
 
-describe("the litert engine", () => {
+describe.each(["builtin", "litert"])("TFLite on %s", (engine) => {
+  const options = { engine, sidecar: COLOUR_SIDECAR };
+
   test("runs a model with its sidecar's family and names", async () => {
-    const classifier = await open(Classifier, colourMeans(), { sidecar: COLOUR_SIDECAR });
-    expect(classifier.session).toMatchObject({ engine: "litert", provider: "wasm", threads: 1 });
+    const classifier = await open(Classifier, colourMeans(), options);
+    expect(classifier.session).toMatchObject({ engine, provider: "wasm", fallbackReason: undefined });
     const [result] = await classifier.predict(plainPicture([0, 255, 51]));
     const logits = [(0 - 0.485) / 0.229, (1 - 0.456) / 0.224, (0.2 - 0.406) / 0.225];
     expect(result.className).toBe("grün");
@@ -47,8 +50,8 @@ describe("the litert engine", () => {
         input: { scale: 0.0187, zeroPoint: inputZero },
         output: { scale: 0.03, zeroPoint: outputZero },
       };
-      const quantized = await open(Classifier, colourMeans(types), { sidecar: COLOUR_SIDECAR });
-      const exact = await open(Classifier, colourMeans(), { sidecar: COLOUR_SIDECAR });
+      const quantized = await open(Classifier, colourMeans(types), options);
+      const exact = await open(Classifier, colourMeans(), options);
       expect(quantized.session.inputDtype).toBe(type);
       const picture = plainPicture([90, 140, 150]);
       const [[ours], [theirs]] = [await quantized.predict(picture), await exact.predict(picture)];
@@ -58,6 +61,26 @@ describe("the litert engine", () => {
       }
     },
   );
+});
+
+describe("the choice of a TFLite file's engine", () => {
+  test("is builtin, with threads", async () => {
+    const { session } = await open(Classifier, colourMeans(), { sidecar: COLOUR_SIDECAR, threads: 2 });
+    expect(session).toMatchObject({ engine: "builtin", threads: inBrowser && !crossOriginIsolated ? 1 : 2 });
+  });
+
+  test("is litert for an operator that builtin lacks, with the reason", async () => {
+    const model = colourMeansWithSegmentSum();
+    const classifier = await open(Classifier, model, { sidecar: COLOUR_SIDECAR });
+    expect(classifier.session).toMatchObject({
+      engine: "litert",
+      threads: 1,
+      fallbackReason: expect.stringMatching(/125|SEGMENT_SUM/),
+    });
+    expect((await classifier.predict(plainPicture([255, 0, 0])))[0].className).toBe("red");
+    for (const engine of ["builtin", "onnxruntime"])
+      expect((await failure(model, { sidecar: COLOUR_SIDECAR, engine })).code).toBe("engine-unsuitable");
+  });
 
   test.each([
     ["edgetpu-custom-op", { code: 32, custom: "edgetpu-custom-op" }],
@@ -66,7 +89,7 @@ describe("the litert engine", () => {
     const error = await failure(withOperator(operator), { sidecar: COLOUR_SIDECAR });
     expect(error.code).toBe("model-unsupported");
     expect(error.message).toContain(name);
-    const classifier = await open(Classifier, colourMeans(), { sidecar: COLOUR_SIDECAR });
+    const classifier = await open(Classifier, colourMeans(), { sidecar: COLOUR_SIDECAR, engine: "litert" });
     expect((await classifier.predict(plainPicture([255, 0, 0])))[0].className).toBe("red");
   });
 

@@ -164,6 +164,18 @@ test("inspect prints the header", () => {
   const { status, stdout } = saccade("inspect", file("tiny.onnx", tinyDetector()));
   expect(status).toBe(0);
   expect(stdout).toMatch(/ONNX, opset 17\nInputs\n {2}images +float32 +\[1, 3, 32, 32\][\s\S]*cat, dog/);
+  expect(stdout).toMatch(/Engine\n {2}builtin\n$/);
+});
+
+test("inspect says why a file needs another engine, or loads on none", () => {
+  const choiceFor = (options) =>
+    JSON.parse(saccade("inspect", file("other.onnx", tinyDetector(options)), "--json").stdout);
+  expect(choiceFor({ op: "Det" })).toMatchObject({
+    engine: "onnxruntime",
+    fallbackReason: expect.stringMatching(/^The builtin.*Det[^`]*$/),
+  });
+  const { engine, fallbackReason } = choiceFor({ weightsIn: "absent.data" });
+  expect([engine, fallbackReason]).toEqual([undefined, expect.stringContaining("absent.data")]);
 });
 
 test.each([

@@ -102,7 +102,7 @@ test("a constant that is too large for onnxruntime gives a named error", async (
   const model = hollowDetector([
     sizes("shape", [65_536, 65_536]),
     node("ConstantOfShape", ["shape"], "huge"),
-    node("Atan", ["huge"], "output0"),
+    node("Det", ["huge"], "output0"),
   ]);
   const { error } = await detectWith(model, { megabytes: 1000, seconds: 20 });
   expect(error.name).toMatch(/^(ModelLoad|Inference)Error$/);

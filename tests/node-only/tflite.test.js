@@ -7,12 +7,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { currentPage, page } from "../../scripts/models-matrix.mjs";
 import { listen } from "../support/chromium.js";
 import { projectFile, samplePicture } from "../support/env.js";
-import { COLOUR_SIDECAR, colourMeans } from "../support/tflite.js";
+import { COLOUR_SIDECAR, colourMeans, colourMeansWithSegmentSum } from "../support/tflite.js";
 
-function folderWithModel() {
+function folderWith(model) {
   const folder = mkdtempSync(join(tmpdir(), "saccade-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, "m.tflite"), colourMeans());
+  writeFileSync(join(folder, "m.tflite"), model);
   writeFileSync(join(folder, "m.tflite.json"), JSON.stringify(COLOUR_SIDECAR));
   return folder;
 }
@@ -46,30 +46,32 @@ describe("a sidecar beside a URL with a query", () => {
 });
 
 describe("LiteRT.js in Node", () => {
+  const predict = (cli, folder) => run(cli, "predict", "--model", join(folder, "m.tflite"), samplePicture);
+
+  function predictWithoutLitert(model) {
+    const folder = folderWith(model);
+    for (const name of ["dist", "package.json"])
+      cpSync(projectFile(name), join(folder, name), { recursive: true });
+    return predict(join(folder, "dist/cli.js"), folder);
+  }
+
   test("loads by itself, silently, and finds the sidecar beside a path", () => {
-    const { stdout, stderr, status } = saccade(
-      "predict",
-      "--model",
-      join(folderWithModel(), "m.tflite"),
-      samplePicture,
-    );
+    const folder = folderWith(colourMeansWithSegmentSum());
+    const { stdout, stderr, status } = predict(projectFile("dist/cli.js"), folder);
     expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
     expect(stdout).toContain("grün");
   });
 
-  test("is asked for by its install command when it is missing", () => {
-    const folder = folderWithModel();
-    for (const name of ["dist", "package.json"])
-      cpSync(projectFile(name), join(folder, name), { recursive: true });
-    const { stderr, status } = run(
-      join(folder, "dist/cli.js"),
-      "predict",
-      "--model",
-      join(folder, "m.tflite"),
-      samplePicture,
-    );
+  test("is not needed for a model that the builtin engine runs", () => {
+    const { stdout, stderr, status } = predictWithoutLitert(colourMeans());
+    expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+    expect(stdout).toContain("grün");
+  });
+
+  test("is asked for by its install command when it is missing, with the reason", () => {
+    const { stderr, status } = predictWithoutLitert(colourMeansWithSegmentSum());
     expect(status).toBe(1);
-    expect(stderr).toMatch(/`npm install @litertjs\/core@[\d.]+`/);
+    expect(stderr).toMatch(/builtin engine cannot.*`npm install @litertjs\/core@[\d.]+`/);
   });
 });
 

@@ -153,7 +153,7 @@ test("a TFLite model runs with its sidecar, alone and as a second stage", async 
   await page.getByLabel("Add a classifier").setInputFiles(files);
   await says("results", /barcode · (red|grün|青)/);
   await openModel(...files);
-  await says("session", /Classification[\s\S]*litert/);
+  await says("session", /Classification[\s\S]*builtin/);
   await says("summary", /^(red|grün|青)$/);
   await press("Use the default");
   await says("summary", allObjects);

@@ -55,15 +55,20 @@ test("Jest with jsdom works by the manual's recipe", async () => {
   expect(JSON.parse(printed)).toMatchObject({ success: true, numPassedTests: 2 });
 });
 
-test("an app with another version of LiteRT.js installs, runs ONNX, and is told what TFLite needs", async () => {
+test("an app with another version of LiteRT.js installs, runs both formats, and is told what the litert engine needs", async () => {
   const cwd = scratch("other-litert");
   await installInEmptyFolder(cwd, ["--omit=optional", "--save-exact", "@litertjs/core@2.5.2", tarball]);
   expectSample(JSON.parse(await exec(process.execPath, ["node.js", "builtin"], { cwd })));
 
   writeFileSync(join(cwd, "model.tflite"), colourMeans());
-  const script = `import { load } from "saccade-vision";
-    await load("model.tflite", { sidecar: ${JSON.stringify(COLOUR_SIDECAR)} }).catch((error) => console.log(error.code, error.message));`;
-  expect(await exec(process.execPath, ["--input-type=module", "--eval", script], { cwd })).toMatch(
+  const engineFor = (engine) => {
+    const script = `import { load } from "saccade-vision";
+      await load("model.tflite", ${JSON.stringify({ engine, sidecar: COLOUR_SIDECAR })}).then(
+        (task) => console.log(task.session.engine), (error) => console.log(error.code, error.message));`;
+    return exec(process.execPath, ["--input-type=module", "--eval", script], { cwd });
+  };
+  expect((await engineFor("auto")).trim()).toBe("builtin");
+  expect(await engineFor("litert")).toMatch(
     /^litert-missing .*npm install @litertjs\/core@[\d.]+.*No other version works/,
   );
 });

@@ -1,9 +1,13 @@
 // Encodes ONNX files by hand, so that they owe nothing to the reader under test.
 
 export const FLOAT32 = 1;
+export const UINT8 = 2;
 export const INT8 = 3;
+export const INT32 = 6;
 export const INT64 = 7;
+export const BOOL = 9;
 export const FLOAT16 = 10;
+export const FLOAT64 = 11;
 
 function join(parts) {
   const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));

@@ -22,7 +22,7 @@ export function tinyHead({ classes = 2, anchors = ANCHORS } = {}) {
 
 /**
  * A detector that gives `head` for any picture. `weightsIn` names a second file that holds that head.
- * With `op: "Atan"` in the graph, the builtin engine cannot run it. `extra` is added to the graph.
+ * With `op: "Det"` in the graph, the builtin engine cannot run it. `extra` is added to the graph.
  */
 export function tinyDetector({
   halfInput,

@@ -5,6 +5,7 @@ import {
   InferenceError,
   Lfm2VlProcessor,
   loadImage,
+  Network,
   Restorer,
   Tracker,
 } from "saccade-vision";
@@ -12,7 +13,7 @@ import { afterEach, describe, expect, test } from "vitest";
 import { defaultModel, readBytes, samplePicture } from "../support/env.js";
 import { setFaults, wipe } from "../support/instruments.js";
 import { expectSampleObjects, rejection } from "../support/sample.js";
-import { pixelRepeater, plainPicture } from "../support/tflite.js";
+import { pixelRepeater, plainPicture, tinyTfliteDetector } from "../support/tflite.js";
 import { createTiny, ENGINES, expectTinyBox, keep, PLACES, WHITE } from "./engines.js";
 
 const jpeg = await readBytes(samplePicture);
@@ -83,6 +84,16 @@ describe.for(PLACES)("%s", ([, place]) => {
       await wipe("core", place);
       await expectFatal(task.predict(WHITE), "crashed");
       expectTinyBox(await task.predict(WHITE));
+    });
+
+    test("in a Network rejects one call", async () => {
+      const network = await keep(
+        Network.create(tinyTfliteDetector(), { ...place, threads: 1, resize: "stretch" }),
+      );
+      const outputs = await network.run(WHITE);
+      await wipe("core", place);
+      await expectFatal(network.run(WHITE), "crashed");
+      expect(await network.run(WHITE)).toEqual(outputs);
     });
 
     test("ends a stream with the error, and the next stream works", async () => {
@@ -180,7 +191,9 @@ describe.for(PLACES)("%s", ([, place]) => {
 
     test("in LiteRT", async () => {
       const sidecar = { model_family: "realesrgan", task: "restore", nc: 1 };
-      const task = await keep(Restorer.create(pixelRepeater(128, 16), { ...place, sidecar }));
+      const task = await keep(
+        Restorer.create(pixelRepeater(128, 16), { ...place, sidecar, engine: "litert" }),
+      );
       const picture = plainPicture([1, 2, 3], 2, 2);
       await setFaults({ noGrowth: "litert" });
       await expectFatal(task.predict(picture), "out-of-memory");

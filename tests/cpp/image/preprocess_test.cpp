@@ -90,9 +90,10 @@ std::vector<float> plainTensor(const Rgb& canvas, const InputSpec& spec) {
 std::vector<float> run(Preprocessor& preprocessor, ImageView image, const InputSpec& spec) {
   const Placement placement = place(image.size, spec);
   std::vector<float> values(placement.canvas.width * placement.canvas.height * spec.channels);
-  std::vector<uint8_t> tensor(values.size() * typeSize(spec.type), 0xee);
+  const DataType type = spec.writesFloats ? DataType::Float32 : spec.type;
+  std::vector<uint8_t> tensor(values.size() * typeSize(type), 0xee);
   preprocessor.run(image, placement, spec, tensor);
-  widenToFloat(tensor, spec.type, {}, values);
+  widenToFloat(tensor, type, {}, values);
   return values;
 }
 
@@ -105,6 +106,24 @@ TEST(Preprocessor, EqualsThePlainStepsForRandomSpecs) {
     const plain::Noise source(random, size);
     const Rgb canvas = plainCanvas(source.rgb, place(size, spec), spec);
     ASSERT_EQ(run(preprocessor, source.view, spec), plainTensor(canvas, spec)) << round;
+  }
+}
+
+TEST(Preprocessor, WritesFloatsThatTheIntegersStandFor) {
+  std::mt19937 random(6);
+  Preprocessor preprocessor;
+  for (int round = 0; round < 100; ++round) {
+    InputSpec spec = anySpec(random);
+    const plain::Noise source(random, {between(random, 3, 30), between(random, 3, 30)});
+    InputSpec stored = spec;
+    if (spec.type == DataType::Float16) stored.type = DataType::Float32;
+    const Rgb canvas = plainCanvas(source.rgb, place(source.view.size, spec), spec);
+    std::vector<float> expected = plainTensor(canvas, stored);
+    for (float& value : expected) {
+      if (typeSize(spec.type) == 1) value = (value - spec.quantization.zeroPoint) * spec.quantization.scale;
+    }
+    spec.writesFloats = true;
+    ASSERT_EQ(run(preprocessor, source.view, spec), expected) << round;
   }
 }
 

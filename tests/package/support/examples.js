@@ -7,7 +7,6 @@ const ON_BUS = expect.arrayContaining(["bus", "person"]);
 const INKED = 'canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)';
 const OWN_DETECTOR = "const detector = await Detector.create(url);";
 const NO_FLOAT16 = 'Reflect.deleteProperty(globalThis, "Float16Array");';
-const LITERT = 'import "saccade-vision/litert";';
 
 /** The names that the examples use without declaring them, as TypeScript. */
 export const GIVEN = {
@@ -68,25 +67,29 @@ export const EXAMPLES = [
   {
     has: "OrientedDetector.create",
     real: true,
-    before: `${LITERT} const photo = "/boats.jpg";`,
+    before: 'const photo = "/boats.jpg";',
     outcome: NAMES,
     expected: expect.arrayContaining(["ship"]),
   },
   {
     has: "{ topK: 3 }",
     real: true,
-    before: LITERT,
     outcome: "[result.className, result.probabilities.length]",
     expected: [expect.stringMatching(/bus|van/), 3],
   },
   {
     has: '{ family: "ultralytics", labels: "coco" }',
     real: true,
-    before: LITERT,
     outcome: '(await Detector.create("/model.tflite", { family: "ultralytics", labels: "coco" })).labels[0]',
     expected: "person",
   },
   { has: "/models/yolox.tflite", real: true, outcome: "detector.session.engine", expected: "litert" },
+  {
+    has: "network.run({",
+    outcome: "[output0.dims.length, output0.data.constructor.name, network.session.engine]",
+    expected: [3, "Float32Array", "builtin"],
+  },
+  { has: "network.run(photo)", outcome: "Object.keys(outputs)", expected: ["output0"] },
   { has: "/birds.txt", outcome: "detector.labels", expected: ["wren", "robin"] },
   {
     has: "speciesNames",

@@ -7,6 +7,7 @@ import { root } from "../../../scripts/toolchain/shell.mjs";
 import { launchChromium, listen, SOFTWARE_WEBGPU } from "../../support/chromium.js";
 import { defaultModel, samplePicture } from "../../support/env.js";
 import { expectSampleObjects } from "../../support/sample.js";
+import { COLOUR_SIDECAR, colourMeans } from "../../support/tflite.js";
 import { project, scratch, userEnvironment } from "./workspace.js";
 
 export const ENGINES = ["builtin", "onnxruntime"];
@@ -115,8 +116,12 @@ export function useBrowser() {
   };
 }
 
-/** The app detects on both engines, with files from its own origin only. */
+/** The app runs TFLite with no other engine's files, and detects on both engines, with files from its own origin only. */
 export async function expectDetects({ page, probe, requests }, { name, threads = 1, ...options } = {}) {
+  const before = requests.length;
+  const tflite = await probe({ sidecar: COLOUR_SIDECAR, ...options }, { name, model: colourMeans() });
+  expect([tflite.error, tflite.session?.engine]).toEqual([undefined, "builtin"]);
+  expect(requests.slice(before).filter((url) => /litert|ort-wasm.*\.wasm$/.test(url))).toEqual([]);
   for (const engine of ENGINES) {
     const answer = await probe({ engine, threads: 2, ...options }, { name });
     expectSample(answer);

@@ -1,7 +1,7 @@
 // Times the chosen model on each engine, and the builtin engine's layers.
-import type { AnyTask, Profile, RgbaPixels } from "saccade-vision";
+import { type AnyTask, inspectModel, type Profile, type RgbaPixels } from "saccade-vision";
 import { byId, type Content, milliseconds, note, percent, table } from "./dom.js";
-import { type ModelChoice, openTask } from "./model-choice.js";
+import { fileOptions, type ModelChoice, openTask } from "./model-choice.js";
 import { describeEngine } from "./model-panel.js";
 import { plainWords, showBusy } from "./status.js";
 
@@ -39,21 +39,21 @@ function layerReport({ layers, peakGflops }: Profile): Content[] {
   ];
 }
 
-async function enginesLike(current: AnyTask): Promise<string[]> {
-  if (current.session.engine === "litert") return ["litert"];
+async function enginesFor({ main }: ModelChoice): Promise<string[]> {
+  const { format } = await inspectModel(main.source, { sidecar: fileOptions(main).sidecar });
+  if (format === "tflite") return ["builtin", "litert"];
   const adapter = await navigator.gpu?.requestAdapter();
   return ["builtin", "onnxruntime", ...(adapter && !adapter.info.isFallbackAdapter ? ["webgpu"] : [])];
 }
 
 export async function runBenchmark(
   choice: ModelChoice,
-  current: AnyTask,
   image: RgbaPixels,
   signal: AbortSignal,
 ): Promise<void> {
   const rows: string[][] = [];
   const remarks: Content[] = [];
-  for (const engine of await enginesLike(current)) {
+  for (const engine of await enginesFor(choice)) {
     showBusy(`Timing ${engine}`);
     let task: AnyTask | undefined;
     try {

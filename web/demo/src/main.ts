@@ -88,7 +88,7 @@ async function benchmark(): Promise<void> {
   button("benchmark").disabled = true;
   viewer.rest();
   try {
-    await runBenchmark(choice, task, await loadImage(shownPicture() ?? video), signal);
+    await runBenchmark(choice, await loadImage(shownPicture() ?? video), signal);
   } finally {
     if (!signal.aborted) {
       button("benchmark").disabled = false;

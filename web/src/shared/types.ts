@@ -134,7 +134,12 @@ export interface EngineOptions {
 }
 
 /** Any `predict` option given here becomes that option's default, except `signal`, which aborts only `create`. */
-export interface CreateOptions extends ModelOptions, PredictOptions, EngineOptions, HostOptions, FetchOptions {}
+export interface CreateOptions
+  extends ModelOptions,
+    PredictOptions,
+    EngineOptions,
+    HostOptions,
+    FetchOptions {}
 
 /** Row-major values. Float16 and quantised tensors are a `Float32Array` of real values, and booleans a `Uint8Array`. */
 export interface Tensor {

@@ -32,7 +32,14 @@ async function runOnce(file: Uint8Array, options: FuseOptions): Promise<void> {
   const { worker, assetsUrl, signal } = options;
   let pipeline: DetectClassify | undefined;
   try {
-    pipeline = await DetectClassify.create(file, { worker, assetsUrl, signal, threads: 1 });
+    // The builtin engine has a bridge of its own, and would classify nothing in an empty picture.
+    pipeline = await DetectClassify.create(file, {
+      worker,
+      assetsUrl,
+      signal,
+      threads: 1,
+      engine: "onnxruntime",
+    });
     await pipeline.warmup();
   } catch (cause) {
     if (!blamesModel(cause, options)) throw cause;

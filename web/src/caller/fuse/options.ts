@@ -49,7 +49,7 @@ export interface FuseOptions extends CropOptions, HostOptions, FetchOptions {
   applySoftmax?: boolean;
   detectorLabels?: Labels;
   classifierLabels?: Labels;
-  /** Run the fused file once before returning it. The default is true. */
+  /** Run the fused file once, on onnxruntime, before returning it. The default is true. */
   validate?: boolean;
   detector?: StageOptions;
   /** Its pixels may be described here too, as for `DetectClassify`. */

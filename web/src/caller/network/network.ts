@@ -73,7 +73,11 @@ export class Network {
     options.signal?.throwIfAborted();
     return inNewHost(hostOptionsOf(options), options.signal, async (host) => {
       const download = await ModelDownload.start(model, options);
-      const job = { ...engineWishesOf(options), files: download.files, spec: toSpecOptions(options, undefined) };
+      const job = {
+        ...engineWishesOf(options),
+        files: download.files,
+        spec: toSpecOptions(options, undefined),
+      };
       const opened = await download.feed<Opened>(() => host.call("loadNetwork", job));
       return new Network(new NetworkClient(host, job, opened, options), opened);
     });

@@ -35,7 +35,9 @@ function checkTensor(declared: TensorInfo, given: Partial<InputTensor> | undefin
   if (!data || !dims) refuse(`The input ${name} must be { data, dims }.`);
   const arrays = arraysFor(declared);
   if (!arrays.includes(classOf(data))) {
-    refuse(`The input ${name} is ${declared.type}, so its \`data\` must be ${arrays.join(" or ")}, not ${classOf(data)}.`);
+    refuse(
+      `The input ${name} is ${declared.type}, so its \`data\` must be ${arrays.join(" or ")}, not ${classOf(data)}.`,
+    );
   }
   const sizes = Array.from(dims);
   const isSize = (size: number) => Number.isInteger(size) && size >= 0 && size <= LONGEST_AXIS;
@@ -57,7 +59,10 @@ export function checkTensors(inputs: readonly TensorInfo[], given: unknown): Inp
   for (const { name } of inputs) tensors.delete(name);
   for (const name of tensors.keys()) refuse(`There is no input ${quoted(name)}. ${wanted()}`);
   return inputs.map((declared, index) =>
-    checkTensor(declared, found[index] ?? refuse(`The input ${quoted(declared.name)} is missing. ${wanted()}`)),
+    checkTensor(
+      declared,
+      found[index] ?? refuse(`The input ${quoted(declared.name)} is missing. ${wanted()}`),
+    ),
   );
 }
 

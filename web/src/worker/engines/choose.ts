@@ -41,8 +41,7 @@ async function external(
   // Where our own helper threads cannot start, neither can the engine's.
   await threads.started;
   file.makeRunnable();
-  const header = file.header();
-  const engine = await open({ model: file.runnable(), header, threads: threads.running });
+  const engine = await open({ model: file.runnable(), threads: threads.running });
   try {
     executor.useExternal();
   } catch (error) {

@@ -1,5 +1,5 @@
 import type { BackendFiles } from "../../shared/backends.js";
-import type { CoreHeader, Feed } from "../core/bindings.js";
+import type { Feed } from "../core/bindings.js";
 
 export interface OutputTensor {
   dims: readonly number[];
@@ -10,7 +10,6 @@ export interface OutputTensor {
 export interface EngineJob {
   /** A view of the core's memory, valid until the model has loaded. */
   model: Uint8Array;
-  header: CoreHeader;
   /** Undefined unless the engine's entry point was imported. */
   files: BackendFiles | undefined;
   threads: number;

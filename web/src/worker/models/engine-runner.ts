@@ -88,7 +88,10 @@ export class EngineRunner<Handle extends Executor> {
   }
 
   /** Times the layers of the builtin engine. Any other has none to show. */
-  async profile(feed: (executor: Handle) => void, time: (executor: Handle) => Profile["layers"]): Promise<Profile> {
+  async profile(
+    feed: (executor: Handle) => void,
+    time: (executor: Handle) => Profile["layers"],
+  ): Promise<Profile> {
     const { core } = this.context;
     let layers: Profile["layers"] = [];
     const runBuiltin = (executor: Handle) => {
@@ -155,7 +158,8 @@ export class EngineRunner<Handle extends Executor> {
       this.dropWebGpu(error);
     });
     if (!outputs) return undefined;
-    for (const [index, { dims, data }] of outputs.entries()) executor.outputBuffer(index, dims).set(bytesOf(data));
+    for (const [index, { dims, data }] of outputs.entries())
+      executor.outputBuffer(index, dims).set(bytesOf(data));
     executor.acceptOutputs();
     return [steps.read(executor)];
   }
@@ -166,7 +170,10 @@ export class EngineRunner<Handle extends Executor> {
     steps: Steps<Handle, Result>,
   ): Promise<[Result] | undefined> {
     if (this.job.engine === "builtin")
-      throw new InferenceError("inference-failed", `${message} Leave \`engine\` out, so that another can try.`);
+      throw new InferenceError(
+        "inference-failed",
+        `${message} Leave \`engine\` out, so that another can try.`,
+      );
     const other = (await this.load(message)) as Loaded<Handle>;
     const outcome = await this.runOn(other, steps).catch((thrown) => {
       const error = this.context.core.explain(thrown);

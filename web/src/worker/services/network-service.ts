@@ -1,4 +1,4 @@
-import type { ModelJob, NetworkInput, Needs } from "../../shared/jobs.js";
+import type { ModelJob, Needs, NetworkInput } from "../../shared/jobs.js";
 import { elementsOf } from "../../shared/tensors.js";
 import type { Tensor } from "../../shared/types.js";
 import type { Context } from "../context.js";

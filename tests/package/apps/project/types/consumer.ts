@@ -1,5 +1,5 @@
 // Only compiled, never run.
-import { Detector, hasFloat16Array, load, ModelLoadError, Segmenter, Tracker } from "saccade-vision";
+import { Detector, hasFloat16Array, load, ModelLoadError, Network, Segmenter, Tracker } from "saccade-vision";
 import { draw } from "saccade-vision/draw";
 import "saccade-vision/litert";
 import "saccade-vision/service-worker";
@@ -24,5 +24,11 @@ export async function use(video: HTMLVideoElement, canvas: HTMLCanvasElement): P
     label: ({ trackId }) => `${trackId}`,
   });
   draw(new OffscreenCanvas(1, 1), result);
-  return [corners, label, ModelLoadError];
+
+  await using network = await Network.create("/model.onnx", { pixelRange: [-1, 1] });
+  const outputs = await network.run({ sizes: { data: BigInt64Array.of(1n), dims: [1] } });
+  const dims: number[] | undefined = (await network.run(canvas)).logits?.dims;
+  // @ts-expect-error: a tensor's data is a typed array
+  await network.run({ x: { data: [1], dims: [1] } });
+  return [corners, label, outputs, dims, ModelLoadError];
 }

@@ -43,7 +43,7 @@ class Onnxruntime implements EngineInstance {
     this.threads = ort.env.wasm.numThreads ?? 1;
   }
 
-  async load({ model, header }: EngineJob): Promise<LoadedModel> {
+  async load({ model }: EngineJob): Promise<LoadedModel> {
     const { ort, provider } = this;
     const options: InferenceSession.SessionOptions = { executionProviders: [provider], logSeverityLevel: 4 };
     const session = await this.watch(ort.InferenceSession.create(model, options), (cause) => {
@@ -55,7 +55,7 @@ class Onnxruntime implements EngineInstance {
       run: async (feeds) => {
         const inputs = Object.fromEntries(feeds.map((feed) => [feed.name, toTensor(ort, feed)]));
         const outputs = await this.watch(abortable(session.run(inputs), loss), failed);
-        return header.outputs.map(({ name }) => outputs[name] as OutputTensor);
+        return session.outputNames.map((name) => outputs[name] as OutputTensor);
       },
       release: () => this.watch(session.release(), failed),
     };
