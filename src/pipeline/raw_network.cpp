@@ -63,7 +63,7 @@ void RawNetwork::setShapes(const std::vector<Shape>& shapes) {
       fail(ErrorKind::Argument, "tensor-invalid",
            {"The `dims` of \"", declared.name, "\" are ", shapes[index], ", but the model takes ",
             declared.shape,
-            std::ranges::count(declared.shape, kDynamic) > 0 ? ", where -1 is any size." : "."});
+            std::ranges::count(declared.shape, kDynamic) > 0 ? ", where ? is any size." : "."});
     }
     elementCount(shapes.at(index));
     given_[index].shape = shapes[index];

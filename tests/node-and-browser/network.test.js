@@ -256,7 +256,7 @@ test("bad tensors are named, and the network works on", async () => {
     [{ a, b: { ...b, dims: [-1, -1] } }, /array of sizes/],
     [{ a, b: { ...b, dims: [1n] } }, /array of sizes/],
     [{ a: floats([1, 2, 3], [2, 2]), b }, /make 4 values.*has 3/],
-    [{ a: floats([1, 2, 3, 4], [1, 4]), b }, /"a" are \[1,4\].*takes \[2,-1\]/],
+    [{ a: floats([1, 2, 3, 4], [1, 4]), b }, /"a" are \[1,4\].*takes \[2,\?\]/],
     [{ a: floats([1, 2]), b }, /"a" are \[2\]/],
   ]) {
     const error = await rejection(network.run(given));
