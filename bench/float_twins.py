@@ -14,10 +14,8 @@ import onnx
 from ai_edge_litert import schema_py_generated as tflite
 from onnx import helper, numpy_helper
 
-Array = np.ndarray[Any, Any]
 
-
-def dequantised(values: Array, scale: Array, zero_point: Array, axis: int) -> Array:
+def dequantised(values: np.ndarray, scale: np.ndarray, zero_point: np.ndarray, axis: int) -> np.ndarray:
     shape = [-1 if index == axis % values.ndim else 1 for index in range(values.ndim)]
     return ((values.astype(np.float64) - zero_point.reshape(shape)) * scale.reshape(shape)).astype(np.float32)
 
@@ -29,7 +27,7 @@ class OnnxTwin:
         self.producers = {name: node for node in graph.node for name in node.output}
         self.readers = {name: node for node in graph.node for name in node.input}
 
-    def constant(self, name: str, values: Array) -> str:
+    def constant(self, name: str, values: np.ndarray) -> str:
         self.graph.initializer.append(numpy_helper.from_array(values.astype(np.float32), name))
         return name
 
@@ -71,7 +69,9 @@ class OnnxTwin:
             "ConvInteger": self.integer_product,
             "MatMulInteger": self.integer_product,
         }
-        nodes = [new for node in self.graph.node for new in rules.get(node.op_type, lambda same: [same])(node)]
+        nodes = [
+            new for node in self.graph.node for new in rules.get(node.op_type, lambda same: [same])(node)
+        ]
         needed = {output.name for output in self.graph.output}
         kept = []
         for node in reversed(nodes):
@@ -80,7 +80,9 @@ class OnnxTwin:
                 kept.append(node)
         weights = [tensor for tensor in self.graph.initializer if tensor.name in needed]
         inputs = [value for value in self.graph.input if value.name not in self.constants]
-        self.graph.CopyFrom(helper.make_graph(kept[::-1], self.graph.name, inputs, self.graph.output, weights))
+        self.graph.CopyFrom(
+            helper.make_graph(kept[::-1], self.graph.name, inputs, self.graph.output, weights)
+        )
 
 
 def onnx_twin(source: Path, target: Path) -> None:
@@ -89,7 +91,11 @@ def onnx_twin(source: Path, target: Path) -> None:
     onnx.save(model, target)
 
 
-STORED = {tflite.TensorType.INT8: np.int8, tflite.TensorType.UINT8: np.uint8, tflite.TensorType.INT32: np.int32}
+STORED = {
+    tflite.TensorType.INT8: np.int8,
+    tflite.TensorType.UINT8: np.uint8,
+    tflite.TensorType.INT32: np.int32,
+}
 FILTERS = (tflite.Conv2DOptionsT, tflite.DepthwiseConv2DOptionsT)
 CONVERSIONS = (tflite.BuiltinOperator.QUANTIZE, tflite.BuiltinOperator.DEQUANTIZE)
 
@@ -113,7 +119,9 @@ def widen_tensors(model: Any) -> None:
         if tensor.type not in STORED or rule is None or rule.scale is None or len(rule.scale) == 0:
             continue
         if (data := model.buffers[tensor.buffer].data) is not None and len(data) > 0:
-            values = np.frombuffer(data, STORED[tensor.type]).reshape(() if tensor.shape is None else tensor.shape)
+            values = np.frombuffer(data, STORED[tensor.type]).reshape(
+                () if tensor.shape is None else tensor.shape
+            )
             buffer = tflite.BufferT()
             widened = dequantised(np.atleast_1d(values), rule.scale, rule.zeroPoint, rule.quantizedDimension)
             buffer.data = np.frombuffer(widened.tobytes(), np.uint8)

@@ -5,6 +5,7 @@ import { PEERS, tensorOf } from "./peers.js";
 import { loadFrames } from "./photos.js";
 import { interleaveFor } from "./timing.js";
 
+/** The width and height of an input, whose channels come first or last. */
 function sizeOf([, second, third, fourth]) {
   return second <= 4 ? [fourth, third] : [third, second];
 }
@@ -12,12 +13,17 @@ function sizeOf([, second, third, fourth]) {
 /** Resolves to the task or Network, and a function that calls it once. */
 async function open(model, { options, pixels, inputs, size }, photos, engine) {
   const settings = { threads: 1, engine, ...options, ...pixels };
-  const runner = await (pixels || inputs ? saccade.Network.create(model, settings) : saccade.load(model, settings));
+  const runner = await (pixels || inputs
+    ? saccade.Network.create(model, settings)
+    : saccade.load(model, settings));
   if (inputs) {
     const feeds = Object.fromEntries(runner.inputs.map(({ name }, index) => [name, tensorOf(inputs[index])]));
     return { runner, call: () => runner.run(feeds) };
   }
-  const frames = await loadFrames(photos, size ?? sizeOf(pixels ? runner.inputs[0].shape : runner.session.inputShape));
+  const frames = await loadFrames(
+    photos,
+    size ?? sizeOf(pixels ? runner.inputs[0].shape : runner.session.inputShape),
+  );
   return { runner, call: (round) => runner[pixels ? "run" : "predict"](frames[round % frames.length]) };
 }
 

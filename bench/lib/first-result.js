@@ -24,3 +24,12 @@ export async function onnxruntime({ model }) {
   const session = await ort.InferenceSession.create(model);
   return since(start, session.run({ [session.inputNames[0]]: new ort.Tensor(pixels, [1, 3, SIDE, SIDE]) }));
 }
+
+export async function litert({ model }) {
+  const pixels = new Float32Array(3 * SIDE * SIDE).fill(0.5);
+  const start = performance.now();
+  const { loadAndCompile, loadLiteRt, Tensor } = await import("@litertjs/core");
+  await loadLiteRt("/project/node_modules/@litertjs/core/wasm/");
+  const compiled = await loadAndCompile(model, { accelerator: "wasm" });
+  return since(start, compiled.run([new Tensor(pixels, [1, 3, SIDE, SIDE])]));
+}

@@ -23,6 +23,7 @@ export async function racePipelines({ full, half, photos, rounds }) {
     fuseDetectClassify(detector, classifier, { ...options, normalization: "imagenet", validate: false });
   const classifier = { family: "imagenet" };
   const forms = {
+    fusedOnOnnxruntime: [await fuse(full), { engine: "onnxruntime" }],
     fused: [await fuse(full)],
     fusedHalf: [await fuse(half)],
     fusedDynamic: [await fuse(full, { maxDetections: null })],

@@ -11,7 +11,8 @@ export async function interleave(rivals, { rounds = 15, warmups = 2, rest = 0 } 
       await new Promise((resolve) => setTimeout(resolve, rest));
       const start = performance.now();
       const result = await call(round);
-      if (round >= warmups) samples[name].push(typeof result === "number" ? result : performance.now() - start);
+      if (round >= warmups)
+        samples[name].push(typeof result === "number" ? result : performance.now() - start);
     }
   }
   return samples;

@@ -52,7 +52,9 @@ async function report(bench, { title, goal, meanGoal }, files) {
   if (notes.length > 0) console.log(`${notes.join("\n")}\n`);
   if (meanGoal && gains.length > 0) {
     const mean = geometricMean(gains);
-    console.log(`Geometric mean of ${gains.length} (${meanGoal}x): ${mean.toFixed(2)} ${verdict(mean >= meanGoal)}\n`);
+    console.log(
+      `Geometric mean of ${gains.length} (${meanGoal}x): ${mean.toFixed(2)} ${verdict(mean >= meanGoal)}\n`,
+    );
   }
 }
 

@@ -17,10 +17,8 @@ PICTURE = Path(__file__).parents[2] / "models/sample.jpg"
 OPEN_SIZES = (1, 3, 224, 224)
 FLOAT_BYTES = 4
 
-Array = np.ndarray[Any, Any]
 
-
-def input_for(declared: onnxruntime.NodeArg) -> Array:
+def input_for(declared: onnxruntime.NodeArg) -> np.ndarray:
     shape = [size if isinstance(size, int) else OPEN_SIZES[axis] for axis, size in enumerate(declared.shape)]
     if declared.type == "tensor(int64)":
         return np.ones(shape, np.int64)
@@ -33,8 +31,8 @@ def weight_bytes(graph: onnx.GraphProto) -> int:
     return FLOAT_BYTES * sum(int(np.prod(tensor.dims)) for tensor in [*graph.initializer, *held])
 
 
-def activation_bytes(model: onnx.ModelProto, inputs: dict[str, Array]) -> int:
-    """The most that the tensors which depend on the inputs' values take at once, node by node in the file's order."""
+def activation_bytes(model: onnx.ModelProto, inputs: dict[str, np.ndarray]) -> int:
+    """The most that the tensors computed from the inputs take at once, node by node in the file's order."""
     graph = model.graph
     born = dict.fromkeys(inputs, 0)
     last_read = dict.fromkeys((output.name for output in graph.output), len(graph.node))
@@ -46,25 +44,31 @@ def activation_bytes(model: onnx.ModelProto, inputs: dict[str, Array]) -> int:
     for name in born:
         graph.node.append(onnx.helper.make_node("Size", [name], [f"size of {name}"]))
         graph.output.add().name = f"size of {name}"
-    sizes = onnxruntime.InferenceSession(model.SerializeToString()).run([f"size of {n}" for n in born], inputs)
+    sizes = onnxruntime.InferenceSession(model.SerializeToString()).run(
+        [f"size of {n}" for n in born], inputs
+    )
     for (name, index), size in zip(born.items(), sizes, strict=True):
         changes[index] += size
         changes[last_read.get(name, index) + 1] -= size
     return FLOAT_BYTES * int(changes.cumsum().max())
 
 
-def saved(tensors: dict[str, Array], folder: Path, stem: str) -> list[dict[str, Any]]:
+def saved(tensors: dict[str, np.ndarray], folder: Path, stem: str) -> list[dict[str, Any]]:
     entries = []
     for index, (name, values) in enumerate(tensors.items()):
         values.tofile(folder / f"{stem}{index}")
-        entries.append({"name": name, "file": f"{stem}{index}", "type": str(values.dtype), "dims": values.shape})
+        entries.append(
+            {"name": name, "file": f"{stem}{index}", "type": str(values.dtype), "dims": values.shape}
+        )
     return entries
 
 
 def record(path: Path, folder: Path) -> None:
     session = onnxruntime.InferenceSession(path)
     inputs = {declared.name: input_for(declared) for declared in session.get_inputs()}
-    outputs = dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs), strict=True))
+    outputs = dict(
+        zip((output.name for output in session.get_outputs()), session.run(None, inputs), strict=True)
+    )
     model = onnx.load(path)
     folder.mkdir(exist_ok=True)
     document = {

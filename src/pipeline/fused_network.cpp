@@ -21,7 +21,7 @@ class FusedNetwork final : public engine::Network {
     const engine::InputShape& picture = inputs[stages_.picture];
     const Shape& shape = picture.shape;
     requireOfFused(shape.size() == 4 && shape[0] == 1 && shape[1] == crop[1] && elementCount(shape) > 0,
-                    "it crops from one picture with the classifier's channels");
+                   "it crops from one picture with the classifier's channels");
     if (perCrop_.empty()) planClassifier(crop);
     std::vector<engine::InputShape> shapes = inputs;
     if (stages_.picture > 0) shapes[stages_.picture] = {{4}};
@@ -31,7 +31,9 @@ class FusedNetwork final : public engine::Network {
     inputs_.resize(inputs.size());
   }
 
-  [[nodiscard]] bool readsModel() const override { return detector_->readsModel() || classifier_->readsModel(); }
+  [[nodiscard]] bool readsModel() const override {
+    return detector_->readsModel() || classifier_->readsModel();
+  }
 
   // The detector overwrites its own inputs, and the picture is cropped after it has run.
   std::span<float> input(size_t index) override {
@@ -97,7 +99,8 @@ class FusedNetwork final : public engine::Network {
     classifier_->plan({{crop, true}});
     std::ranges::fill(classifier_->input(0), 0);
     const std::span<const TensorView> results = classifier_->run();
-    for (const TensorView& result : results) requireOfFused(!result.shape.empty() && result.shape[0] == 1, kNoRow);
+    for (const TensorView& result : results)
+      requireOfFused(!result.shape.empty() && result.shape[0] == 1, kNoRow);
     rowViews_.assign(results.begin(), results.end());
     perCrop_.resize(results.size());
   }
@@ -119,7 +122,7 @@ class FusedNetwork final : public engine::Network {
     const std::span<const TensorView> found = detector_->run();
     const Shape& regions = found.back().shape;
     requireOfFused(regions.size() == 2 && regions[1] == 4 && found[stages_.count].values.size() == 1,
-                    "its detector does not give regions and their number");
+                   "its detector does not give regions and their number");
     return found;
   }
 

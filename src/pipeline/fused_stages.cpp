@@ -72,7 +72,8 @@ const onnx::Node& onlyReader(const onnx::Graph& graph, const std::string& value,
     requireBridge(reader == nullptr);
     reader = &node;
   }
-  requireBridge(reader != nullptr && reader->op == op && reader->outputs.size() == 1 && reader->attributes.empty());
+  requireBridge(reader != nullptr && reader->op == op && reader->outputs.size() == 1 &&
+                reader->attributes.empty());
   return *reader;
 }
 
@@ -99,7 +100,8 @@ void inlineLoop(onnx::Graph& graph) {
 // ort-vision-sdk shows shape inference the size of its crops and masks, by Reshapes that change nothing.
 void unpinRows(onnx::Graph& graph, int64_t rows, Size crop) {
   for (onnx::Tensor& tensor : graph.initializers) {
-    if (!tensor.name.starts_with("ovs_") || tensor.type != DataType::Int64 || tensor.shape != Shape{4}) continue;
+    if (!tensor.name.starts_with("ovs_") || tensor.type != DataType::Int64 || tensor.shape != Shape{4})
+      continue;
     const Shape shape = tensor.ints();
     if (shape == Shape{rows, shape[1], crop.height, crop.width})
       tensor = onnx::Tensor::of(tensor.name, {4}, Shape{1, shape[1], crop.height, crop.width});
@@ -137,7 +139,8 @@ FusedStages cutFusedModel(const onnx::Model& model) {
 
   const onnx::ValueInfo& picture = graph.inputs[stages.picture];
   const Size crop = stages.roiAlign.size;
-  classifier.inputs.push_back({cut->outputs[0], picture.type, {1, picture.shape[1], crop.height, crop.width}});
+  classifier.inputs.push_back(
+      {cut->outputs[0], picture.type, {1, picture.shape[1], crop.height, crop.width}});
   inlineLoop(classifier);
   // Neither stage may read what only the other has.
   requireBridge(picture.shape[1] > 0 && compose::tidy(detector).empty() && compose::tidy(classifier).empty());

@@ -31,7 +31,8 @@ onnx::Model twoBoxDetector() {
   for (size_t box = 0; box < 2; ++box) {
     const float* at = &kFoundBoxes[4 * box];
     size_t field = 0;
-    for (const float value : {(at[0] + at[2]) / 2, (at[1] + at[3]) / 2, at[2] - at[0], at[3] - at[1], box == 0 ? 0.9F : 0.6F})
+    for (const float value :
+         {(at[0] + at[2]) / 2, (at[1] + at[3]) / 2, at[2] - at[0], at[3] - at[1], box == 0 ? 0.9F : 0.6F})
       head[field++ * kAnchors + 9 - 4 * box] = value;
   }
   onnx::Model model = stageOf(kInputShape, {1, 5, kAnchors}, [&](compose::GraphBuilder& out) {
@@ -72,10 +73,12 @@ struct OpenedFusion {
   std::unique_ptr<engine::Network> network;
 };
 
-std::vector<float> plainCrops(std::span<const float> picture, const Shape& shape, std::span<const float> regions) {
+std::vector<float> plainCrops(std::span<const float> picture, const Shape& shape,
+                              std::span<const float> regions) {
   std::vector<float> crops;
   for (size_t at = 0; at < regions.size(); at += 4) {
-    const auto crop = fixtures::plainRoiAlign({{kCropSide, kCropSide}}, picture, shape, regions.subspan(at, 4));
+    const auto crop =
+        fixtures::plainRoiAlign({{kCropSide, kCropSide}}, picture, shape, regions.subspan(at, 4));
     crops.insert(crops.end(), crop.begin(), crop.end());
   }
   return crops;
@@ -140,9 +143,11 @@ TEST(FusedNetwork, RefusesAnotherBridge) {
     openFusedNetwork(model, pool, 1, false);
   };
   EXPECT_NO_THROW(opens("RoiAlign", [](onnx::Node&) {}));
-  EXPECT_THROW(opens("RoiAlign", [](onnx::Node& node) { node.attributes[1].text = "max"; }), engine::Unsupported);
+  EXPECT_THROW(opens("RoiAlign", [](onnx::Node& node) { node.attributes[1].text = "max"; }),
+               engine::Unsupported);
   EXPECT_THROW(opens("RoiAlign", [](onnx::Node& node) { node.inputs[0] = "boxes"; }), engine::Unsupported);
-  EXPECT_THROW(opens("Loop", [](onnx::Node& node) { node.inputs[0] = "num_detections"; }), engine::Unsupported);
+  EXPECT_THROW(opens("Loop", [](onnx::Node& node) { node.inputs[0] = "num_detections"; }),
+               engine::Unsupported);
 }
 
 }  // namespace

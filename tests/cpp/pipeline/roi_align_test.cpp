@@ -11,7 +11,8 @@ namespace {
 TEST(RoiAlign, EqualsThePlainDefinition) {
   engine::forSeeds(200, [](engine::Random& random) {
     const Shape shape{1, random.between(1, 6), random.between(1, 40), random.between(1, 40)};
-    const RoiAlign rule{{random.between(1, 9), random.between(1, 9)}, random.between(0, 1) * random.between(1, 3)};
+    const RoiAlign rule{{random.between(1, 9), random.between(1, 9)},
+                        random.between(0, 1) * random.between(1, 3)};
     // Corners lie inside the picture and around it, in either order.
     std::array<float, 4> region{};
     for (size_t at = 0; at < region.size(); ++at) {
@@ -19,7 +20,8 @@ TEST(RoiAlign, EqualsThePlainDefinition) {
       region[at] = side * ((at < 2 ? 0.25F : 0.75F) + 0.45F * random.real()) + 0.001F * random.real();
     }
     const std::vector<float> picture = random.reals(elementCount(shape));
-    const auto expected = fixtures::channelsLast(fixtures::plainRoiAlign(rule, picture, shape, region), shape[1]);
+    const auto expected =
+        fixtures::channelsLast(fixtures::plainRoiAlign(rule, picture, shape, region), shape[1]);
     for (const bool isChannelsLast : {false, true}) {
       std::vector<float> crop(expected.size(), NAN);
       rule.run(isChannelsLast ? fixtures::channelsLast(picture, shape[1]) : picture, {shape, isChannelsLast},

@@ -9,9 +9,10 @@
 
 namespace saccade::fixtures {
 
-// ONNX's definition, sample by sample, of a row-major picture [1, channels, height, width] into a crop like it.
-inline std::vector<float> plainRoiAlign(const RoiAlign& rule, std::span<const float> picture, const Shape& shape,
-                                        std::span<const float> region) {
+// ONNX's definition, sample by sample, of a row-major picture [1, channels, height, width] into a crop like
+// it.
+inline std::vector<float> plainRoiAlign(const RoiAlign& rule, std::span<const float> picture,
+                                        const Shape& shape, std::span<const float> region) {
   const int64_t height = shape[2], width = shape[3];
   const auto sampleAt = [&](int64_t channel, double y, double x) {
     if (y < -1 || y > static_cast<double>(height) || x < -1 || x > static_cast<double>(width)) return 0.0;
