@@ -30,7 +30,8 @@ elseif(SACCADE_FUZZ)
   # Comparisons in loops over pixels tell the fuzzer nothing, and tracing them would take most of its time.
   set(hot_path_options -fno-sanitize-coverage=trace-cmp)
   # FlatBuffers' verifier adds an offset to a pointer first, and then checks where the sum lies.
-  set_source_files_properties(src/model/tflite/tflite.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+  set_source_files_properties(src/model/tflite/tables.cpp src/model/tflite/tflite.cpp
+                              src/engine/import/tflite/instruction.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 elseif(SACCADE_SANITIZE)
   set(sanitizers -fsanitize=${SACCADE_SANITIZE} -fno-sanitize-recover=all)
   add_compile_options(-O0 -g1 ${sanitizers})
@@ -45,15 +46,19 @@ include(cmake/unity.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/engine/kernels/*.cpp)
-file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/base/*.cpp src/engine/*.cpp src/model/onnx/*.cpp)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/base/*.cpp src/engine/*.cpp src/model/onnx/*.cpp
+     src/model/tflite/tables.cpp src/decode/nms.cpp src/decode/box_index.cpp)
+file(GLOB_RECURSE import_sources CONFIGURE_DEPENDS src/engine/import/*.cpp)
 file(GLOB_RECURSE pixel_sources CONFIGURE_DEPENDS src/image/*.cpp src/tiling/lfm2_patches.cpp)
 file(GLOB_RECURSE compose_sources CONFIGURE_DEPENDS src/compose/*.cpp)
 set(pool_source ${PROJECT_SOURCE_DIR}/src/engine/thread_pool.cpp)
 list(REMOVE_ITEM core_sources ${engine_sources} ${pixel_sources} ${compose_sources})
-list(REMOVE_ITEM engine_sources ${kernel_sources} ${pool_source})
+list(REMOVE_ITEM engine_sources ${kernel_sources} ${pool_source} ${import_sources})
 
 # The builtin engine with all that it needs to read a model, so that it can be tested alone.
 add_unity_library(engine src ${engine_sources})
+add_unity_library(importers src/engine/import ${import_sources})
+target_compile_options(importers PRIVATE ${cold_path_options})
 add_unity_library(models_and_results src ${core_sources})
 add_unity_library(compose src ${compose_sources})
 target_compile_options(compose PRIVATE ${cold_path_options})
@@ -64,7 +69,7 @@ target_link_libraries(pixels PUBLIC png)
 set_source_files_properties(src/image/codec/gif.cpp src/image/codec/jpeg.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # A build is the core, one kind of kernels and one kind of thread pool.
-set(core engine models_and_results compose pixels)
+set(core engine importers models_and_results compose pixels)
 
 function(add_kernels simd)
   add_library(kernels_${simd} OBJECT ${kernel_sources})

@@ -41,6 +41,8 @@ size_t elementCount(const Shape& shape);
 struct Quantization {
   float scale = 0;
   int32_t zeroPoint = 0;
+
+  bool operator==(const Quantization&) const = default;
 };
 
 // A model's input or output, as its file declares it.

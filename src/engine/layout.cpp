@@ -33,6 +33,12 @@ int Layout::offsetOf(int rowMajorIndex) const {
   return position;
 }
 
+bool Layout::isDense() const {
+  Layout dense = rowMajor(shape());
+  dense.offset = offset;
+  return hasSameElementsAs(dense);
+}
+
 bool Layout::hasSameElementsAs(const Layout& other) const {
   if (rank != other.rank || offset != other.offset) return false;
   for (int axis = 0; axis < rank; ++axis) {

@@ -7,6 +7,9 @@
 
 namespace saccade::engine {
 
+constexpr int ceilDiv(int value, int divisor) { return (value + divisor - 1) / divisor; }
+constexpr int roundUp(int value, int multiple) { return ceilDiv(value, multiple) * multiple; }
+
 constexpr int kMaxRank = 8;
 using Axes = std::array<int, kMaxRank>;
 
@@ -26,6 +29,8 @@ struct Layout {
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] int offsetOf(int rowMajorIndex) const;
   [[nodiscard]] bool isContiguousAlong(int axis) const { return sizes[axis] == 1 || strides[axis] == 1; }
+  // Whether it is row-major, with no gaps.
+  [[nodiscard]] bool isDense() const;
   [[nodiscard]] bool hasSameElementsAs(const Layout& other) const;
 
   [[nodiscard]] Layout transposed(const Shape& permutation) const;
@@ -33,6 +38,8 @@ struct Layout {
   [[nodiscard]] Layout broadcast(const Shape& shape) const;
   // Empty where no strides give the new shape, so that the elements must be copied.
   [[nodiscard]] std::optional<Layout> reshaped(const Shape& shape) const;
+
+  bool operator==(const Layout&) const = default;
 };
 
 }  // namespace saccade::engine

@@ -1,114 +1,95 @@
 #include "engine/network.h"
 
 #include <algorithm>
-#include <chrono>
 
-#include "engine/import/call.h"
-#include "engine/plan/plan.h"
+#include "engine/cpu/program.h"
+#include "engine/import/import.h"
+#include "engine/passes/passes.h"
 
 namespace saccade::engine {
 namespace {
 
-double millisecondsOf(auto work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+// Gives what `work` gives, and makes a whole sentence of its refusal.
+auto explaining(const auto& work) {
+  try {
+    return work();
+  } catch (const Unsupported& reason) {
+    refuse({"The builtin engine cannot run this model: ", reason.what(), "."});
+  }
 }
 
 class PlannedNetwork final : public Network {
  public:
-  PlannedNetwork(ThreadPool& pool, int threads) {
-    frame_.workers = {&pool, std::clamp(threads, 1, ThreadPool::kMaxThreads)};
-  }
+  PlannedNetwork(std::unique_ptr<Source> source, ThreadPool& pool, int threads)
+      : source_(std::move(source)), operators_(neededOperators(*source_)), program_(pool, threads) {}
 
-  void resize(const onnx::Model& model, InputShape shape) override {
-    try {
-      Graph graph;
-      importGraph(model, {shape.batch, shape.channels, shape.height, shape.width}, graph);
-      fuse(graph);
-      const int scoreCount = gateBranches(graph);
-      Plan plan = lower(graph, plan_);
+  void plan(const std::vector<InputShape>& inputs) override {
+    explaining([&] {
+      std::vector<Shape> shapes;
+      std::vector<int> innermost;
+      for (const auto& [shape, isChannelsLast] : inputs) {
+        shapes.push_back(shape);
+        innermost.push_back(isChannelsLast && shape.size() > 1 ? 1 : static_cast<int>(shape.size()) - 1);
+      }
+      Tail tail;
+      Plan plan;
+      int scoreCount = 0;
+      {
+        Graph graph;
+        tail = importGraph(*source_, operators_, shapes, graph);
+        fuse(graph);
+        if (tail.operators.empty()) scoreCount = gateBranches(graph);
+        plan = lower(graph, innermost);
+      }
       planArena(plan);
-      checkFloatCount(workingFloats(plan) + plan.filterFloats + plan.constantFloats,
-                      "The weights and working memory");
-      plan.fill();
-      plan_ = std::move(plan);
+      program_.load(std::move(plan));
+      tail_ = std::move(tail);
       scoreCount_ = scoreCount;
-      outputs_.clear();
-    } catch (const Unsupported& reason) {
-      refuse({"The builtin engine cannot run this model: ", reason.what(), "."});
-    }
+    });
   }
 
-  std::span<float> input() override {
-    if (outputs_.empty()) bindMemory();
-    return elementsOf(plan_.input);
-  }
+  [[nodiscard]] bool readsModel() const override { return program_.readsModel() || !tail_.operators.empty(); }
+
+  std::span<float> input(size_t index) override { return program_.input(index); }
 
   std::span<const TensorView> run(float scoreFloor, int scoreCount) override {
-    begin(scoreFloor, scoreCount);
-    for (const Step& step : plan_.steps) step.run(frame_);
-    return outputs_;
+    return runTimed(scoreFloor, scoreCount, nullptr);
   }
 
   std::vector<LayerTime> profile(float scoreFloor, int scoreCount) override {
-    begin(scoreFloor, scoreCount);
     std::vector<LayerTime> times;
-    times.reserve(plan_.steps.size());
-    for (const Step& step : plan_.steps) {
-      times.push_back({step.name, step.kernel, step.flops, millisecondsOf([&] { step.run(frame_); })});
-    }
+    runTimed(scoreFloor, scoreCount, &times);
     return times;
   }
 
  private:
-  [[nodiscard]] uint64_t workingFloats(const Plan& plan) const {
-    return plan.arenaSize + uint64_t{plan.scratchSize} * frame_.workers.threads;
+  std::span<const TensorView> runTimed(float scoreFloor, int scoreCount, std::vector<LayerTime>* times) {
+    const std::span<const TensorView> computed = program_.run(scoreCount == scoreCount_ && scoreCount > 0 ? scoreFloor : 0, times);
+    if (tail_.operators.empty()) return computed;
+    const double start = times != nullptr ? millisecondsNow() : 0;
+    tailOutputs_ = explaining([&] { return runTail(*source_, tail_, computed, tailValues_); });
+    if (times != nullptr)
+      times->push_back({std::string(source_->names[source_->outputs[0]]), "selection", 0, millisecondsNow() - start});
+    return tailOutputs_;
   }
 
-  [[nodiscard]] std::span<float> elementsOf(const View& view) const {
-    return {frame_.buffers[view.buffer], static_cast<size_t>(view.layout.count())};
-  }
-
-  void begin(float scoreFloor, int scoreCount) {
-    if (outputs_.empty()) bindMemory();
-    frame_.scoreFloor = scoreCount == scoreCount_ ? scoreFloor : 0;
-  }
-
-  // Put off until the first frame, by when the model's file has made room.
-  void bindMemory() {
-    if (const auto needed = static_cast<size_t>(workingFloats(plan_)); needed > capacity_) {
-      capacity_ = 0;
-      arena_ = {};
-      arena_ = AlignedFloats(needed);
-      capacity_ = needed;
-    }
-    frame_.buffers.clear();
-    for (Buffer& buffer : plan_.buffers) {
-      frame_.buffers.push_back(buffer.isConstant ? buffer.constant.data()
-                                                 : arena_.data() + buffer.arenaOffset);
-    }
-    frame_.workers.scratch = arena_.data() + plan_.arenaSize;
-    frame_.workers.scratchEach = plan_.scratchSize;
-    frame_.tileList.resize(plan_.mostGatedPixels);
-    for (const View& output : plan_.outputs) outputs_.push_back({elementsOf(output), output.layout.shape()});
-  }
-
-  Plan plan_;
+  std::unique_ptr<Source> source_;
+  std::vector<size_t> operators_;
+  Program program_;
   int scoreCount_ = 0;
-  Frame frame_;
-  AlignedFloats arena_;
-  size_t capacity_ = 0;
-  std::vector<TensorView> outputs_;  // empty until the plan has its memory
+  Tail tail_;
+  std::vector<std::vector<float>> tailValues_;
+  std::vector<TensorView> tailOutputs_;
 };
 
 }  // namespace
 
-std::unique_ptr<Network> Network::compile(const onnx::Model& model, InputShape shape, ThreadPool& pool,
-                                          int threads) {
-  auto network = std::make_unique<PlannedNetwork>(pool, threads);
-  network->resize(model, shape);
-  return network;
+std::unique_ptr<Network> Network::open(const onnx::Model& model, ThreadPool& pool, int threads) {
+  return explaining([&] { return std::make_unique<PlannedNetwork>(onnxSource(model), pool, threads); });
+}
+
+std::unique_ptr<Network> Network::open(Bytes tfliteFile, ThreadPool& pool, int threads) {
+  return explaining([&] { return std::make_unique<PlannedNetwork>(tfliteSource(tfliteFile), pool, threads); });
 }
 
 double measurePeakGflops() {
@@ -117,9 +98,10 @@ double measurePeakGflops() {
   constexpr int kRounds = 2'000'000;
   double best = 0;
   for (int burst = 0; burst < kBursts; ++burst) {
-    double flops = 0;
-    const double milliseconds = millisecondsOf([&] { flops = kernels::spinMultiplyAdds(kRounds); });
-    if (milliseconds > 0) best = std::max(best, flops / milliseconds / 1e6);
+    const double start = millisecondsNow();
+    const double flops = kernels::spinMultiplyAdds(kRounds);
+    if (const double milliseconds = millisecondsNow() - start; milliseconds > 0)
+      best = std::max(best, flops / milliseconds / 1e6);
   }
   return best;
 }

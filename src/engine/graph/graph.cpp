@@ -2,21 +2,37 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "base/error.h"
-#include "base/limits.h"
 #include "base/order.h"
-#include "engine/network.h"
 
 namespace saccade::engine {
 namespace {
 
-// Far above any convolutional vision network. They bound the time and memory that planning takes.
-constexpr int kMostNodes = 20'000;
+// Far above any vision network. They bound the time and memory that planning takes.
+constexpr int kMostNodes = 100'000;
 constexpr int kMostEdges = 3 * kMostNodes;
-constexpr int64_t kMostElements = int64_t{1} << 25;  // that are read or computed, apart from filters
+constexpr int64_t kMostElements = int64_t{1} << 25;  // that are read or computed, apart from weights
 
-constexpr double kLargestExactInteger = 0x1p24;
+// What folding a node, or inferring its range, reads and writes.
+int64_t elementsTouched(const Node& node, bool folds) {
+  const bool staysLazy =
+      node.isView() || (node.is<op::Reshape>() && folds && node.inputs[0]->constant().reshaped(node.shape));
+  if (staysLazy) return 0;
+  int64_t count = folds ? node.count() : 0;
+  if (folds && node.is<op::Gather>()) return count;
+  for (const Node* operand : node.inputs) {
+    if (operand->isConstant() && (folds || !operand->isFloat()))
+      count += folds ? operand->count() : operand->constant().distinct().layout.count();
+  }
+  return count;
+}
+
+const Shape* permutationOf(const Node* node) {
+  return node->is<op::Transpose>() ? &node->as<op::Transpose>()->permutation : nullptr;
+}
+
+}  // namespace
 
 void checkShape(const Shape& shape) {
   require(shape.size() <= kMaxRank, "a tensor has too many axes");
@@ -27,64 +43,6 @@ void checkShape(const Shape& shape) {
     count *= std::max<int64_t>(size, 1);
     checkFloatCount(count, "One tensor");
   }
-}
-
-// The bound on an integer that is computed from the image. Those begin as the indices of a TopK.
-double largestInteger(const Node& node) {
-  if (node.op == Op::TopIndices) return node.inputs[0]->size(node.axis);
-  if (node.op != Op::Binary) return node.inputs[0]->largest;
-  const bool divides = node.arithmetic == Arithmetic::Quotient || node.arithmetic == Arithmetic::Remainder;
-  const auto boundOf = [&](const Node* operand, double least) {
-    if (least == 0 && !operand->isConstant()) return operand->largest;
-    const auto [lowest, highest] = std::ranges::minmax(operand->values());
-    require(lowest >= least && highest <= kLargestExactInteger, "an integer is out of range");
-    return highest;
-  };
-  const double a = boundOf(node.inputs[0], 0);
-  const double b = boundOf(node.inputs[1], divides ? 1 : 0);
-  if (divides) return a;
-  require(node.arithmetic == Arithmetic::Add || node.arithmetic == Arithmetic::Multiply,
-          "it does such arithmetic only on floats");
-  return node.arithmetic == Arithmetic::Add ? a + b : a * b;
-}
-
-}  // namespace
-
-void refuse(std::initializer_list<TextPart> reason) { throw Unsupported(concat(reason)); }
-
-void require(bool holds, const char* otherwise) {
-  if (!holds) refuse({otherwise});
-}
-
-void checkFloatCount(uint64_t floats, const char* what) {
-  if (floats <= limits::kTensorBytes / sizeof(float)) return;
-  fail(ErrorKind::ModelLoad, "model-too-large",
-       {what, " of this model would be past the limit of ", limits::kTensorBytes,
-        " bytes. Use a smaller model or input size."});
-}
-
-int Node::countOf(int fromAxis, int toAxis) const {
-  int product = 1;
-  for (int along = fromAxis; along < toAxis; ++along) product *= size(along);
-  return product;
-}
-
-std::vector<double> Node::values() const {
-  require(isConstant(), "an input that must be constant is computed from the image");
-  require(count() <= kMostElements, "the graph computes too many constants");
-  if (stored == nullptr) return folded;
-  if (isInteger) {
-    const auto integers = stored->ints();
-    return {integers.begin(), integers.end()};
-  }
-  const auto reals = stored->floats();
-  return {reals.begin(), reals.end()};
-}
-
-std::vector<float> Node::floats() const {
-  if (stored != nullptr) return stored->floats();
-  const auto exact = values();
-  return {exact.begin(), exact.end()};
 }
 
 Shape broadcastShapes(const Shape& a, const Shape& b) {
@@ -99,51 +57,69 @@ Shape broadcastShapes(const Shape& a, const Shape& b) {
   return shape;
 }
 
-Layout viewThrough(const Node& node, const Layout& layout) {
-  if (node.op == Op::Transpose) return layout.transposed(node.permutation);
-  if (node.op == Op::Slice) return layout.sliced(node.axis, node.start, node.size(node.axis), node.step);
-  return layout.broadcast(node.shape);
+Shape inverseOf(const Shape& permutation) {
+  Shape inverse(permutation.size());
+  for (size_t axis = 0; axis < permutation.size(); ++axis) inverse[permutation[axis]] = axis;
+  return inverse;
+}
+
+Shape matrixTranspose(int rank) {
+  require(rank >= 2, "a matrix has too few axes");
+  Shape permutation(rank);
+  std::iota(permutation.begin(), permutation.end(), 0);
+  std::swap(permutation[rank - 2], permutation[rank - 1]);
+  return permutation;
+}
+
+void Graph::spend(int64_t elements) {
+  elements_ += elements;
+  require(elements_ <= kMostElements, "the graph computes too many constants");
 }
 
 Node* Graph::add(Node node) {
   edges_ += std::ssize(node.inputs);
   require(size() < kMostNodes && edges_ <= kMostEdges, "the graph has too many nodes");
   checkShape(node.shape);
-  const bool folds =
-      node.op != Op::Input && node.stored == nullptr && std::ranges::all_of(node.inputs, &Node::isConstant);
-  elements_ += (folds ? node.count() : 0) + std::ssize(node.conv.bias) +
-               2 * (std::ssize(node.rows) + std::ssize(node.columns));
-  for (const Node* operand : node.inputs) elements_ += operand->isConstant() ? operand->count() : 0;
-  require(elements_ <= kMostElements, "the graph computes too many constants");
-  if (folds) {
-    if (auto values = fold(node)) {
-      node = {.shape = std::move(node.shape), .isInteger = node.isInteger, .folded = std::move(*values)};
-    }
-  }
+  const bool folds = !node.inputs.empty() && std::ranges::all_of(node.inputs, &Node::isConstant);
+  spend(elementsTouched(node, folds));
+  std::optional<Constant> folded = folds ? fold(node) : std::nullopt;
+  require(folded || node.isConstant() || !mustFold, "it follows a selection whose size depends on the values");
+  if (!folded && node.count() == 0 && !node.inputs.empty()) folded = Constant::of(node.shape, {}, node.type);
+  if (folded) node = Node(std::move(*folded), std::move(node.shape), {}, node.type);
   if (!node.isConstant()) {
     const auto isEmpty = [](const Node* tensor) { return tensor->count() == 0; };
     require(!isEmpty(&node) && std::ranges::none_of(node.inputs, isEmpty), "a tensor is empty");
-    if (node.isInteger) node.largest = largestInteger(node);
-    require(node.largest <= kLargestExactInteger, "an integer is out of range");
+    inferValues(node);
   }
   node.name = naming;
   node.id = size();
   return &nodes_.emplace_back(std::move(node));
 }
 
-Node* Graph::constant(Shape shape, std::vector<double> values, bool isInteger) {
-  return add({.shape = std::move(shape), .isInteger = isInteger, .folded = std::move(values)});
+Node* Graph::constant(Shape shape, const std::vector<double>& values, DataType type) {
+  checkShape(shape);
+  spend(std::ssize(values));
+  return add({Constant::of(shape, values, type), shape, {}, type});
+}
+
+Node* Graph::stored(Shape shape, DataType type, Bytes bytes) {
+  if (typeSize(type) == 0 || type == DataType::Uint32 || type == DataType::Uint64)
+    refuse({"it reads ", typeName(type), " data"});
+  checkShape(shape);
+  const Constant view{bytes.data(), type, Layout::rowMajor(shape)};
+  require(bytes.size() == uint64_t{typeSize(type)} * view.layout.count(),
+          "a tensor's data does not match its shape");
+  const bool isFloat = type == DataType::Float16 || type == DataType::Float64;
+  return add({view, std::move(shape), {}, isFloat ? DataType::Float32 : type});
 }
 
 Node* Graph::reshape(Node* x, Shape shape) {
+  if (x->is<op::Reshape>() && x->type == x->inputs[0]->type) x = x->inputs[0];
   if (shape == x->shape) return x;
   checkShape(shape);
-  Node node{.op = Op::Reshape, .shape = std::move(shape), .inputs = {x}, .isInteger = x->isInteger};
+  Node node(op::Reshape{}, std::move(shape), {x}, x->type);
   if (node.count() != x->count()) refuse({"the shape ", x->shape, " cannot become ", node.shape});
-  if (x->stored == nullptr) return add(std::move(node));
-  Node* alias = add({.shape = std::move(node.shape), .isInteger = x->isInteger, .stored = x->stored});
-  alias->name = x->name;
-  return alias;
+  return add(std::move(node));
 }
 
 Node* Graph::transpose(Node* x, Shape permutation) {
@@ -154,109 +130,175 @@ Node* Graph::transpose(Node* x, Shape permutation) {
             "the permutation does not fit");
     shape.push_back(x->shape[axis]);
   }
-  return add({.op = Op::Transpose,
-              .shape = shape,
-              .inputs = {x},
-              .isInteger = x->isInteger,
-              .permutation = std::move(permutation)});
+  if (const Shape* earlier = permutationOf(x)) {
+    for (int64_t& axis : permutation) axis = (*earlier)[axis];
+    x = x->inputs[0];
+  }
+  if (std::ranges::is_sorted(permutation)) return x;
+  return add({op::Transpose{std::move(permutation)}, shape, {x}, x->type});
+}
+
+Node* Graph::beforeTranspose(Node* x, int axis, const auto& build) {
+  const Shape* permutation = permutationOf(x);
+  if (permutation == nullptr) return build(x, axis);
+  return transpose(build(x->inputs[0], static_cast<int>((*permutation)[axis])), *permutation);
+}
+
+Node* Graph::untransposed(Node* x, const Shape& permutation) {
+  Shape shape = x->shape;
+  shape.insert(shape.begin(), permutation.size() - shape.size(), 1);
+  return transpose(reshape(x, shape), inverseOf(permutation));
 }
 
 Node* Graph::slice(Node* x, int axis, int start, int size, int step) {
   if (size == x->size(axis) && step == 1) return x;
-  Shape shape = x->shape;
-  shape[axis] = size;
-  if (size == 0) return constant(shape, {}, x->isInteger);
-  return add({.op = Op::Slice,
-              .shape = shape,
-              .inputs = {x},
-              .isInteger = x->isInteger,
-              .axis = axis,
-              .start = start,
-              .step = step});
+  return beforeTranspose(x, axis, [&](Node* in, int along) {
+    Shape shape = in->shape;
+    shape[along] = size;
+    return add({op::Slice{along, size > 0 ? start : 0, step}, shape, {in}, in->type});
+  });
 }
 
 Node* Graph::expand(Node* x, Shape shape) {
   shape = broadcastShapes(x->shape, shape);
-  return shape == x->shape
-             ? x
-             : add({.op = Op::Expand, .shape = shape, .inputs = {x}, .isInteger = x->isInteger});
+  return shape == x->shape ? x : add({op::Expand{}, shape, {x}, x->type});
 }
 
 Node* Graph::concat(std::vector<Node*> parts, int axis) {
   Shape shape = parts[0]->shape;
-  const bool isInteger = parts[0]->isInteger;
+  const DataType type = parts[0]->type;
   int64_t total = 0;
   for (const Node* part : parts) {
-    require(part->shape.size() == shape.size() && part->isInteger == isInteger,
-            "the parts do not fit together");
+    require(part->shape.size() == shape.size() && part->type == type, "the parts do not fit together");
     shape[axis] = part->shape[axis];
     require(part->shape == shape, "the parts do not fit together");
     total += shape[axis];
   }
   if (total > 0) std::erase_if(parts, [&](const Node* part) { return part->size(axis) == 0; });
   if (parts.size() == 1) return parts[0];
-  require(!isInteger || std::ranges::all_of(parts, &Node::isConstant), "it joins computed integers");
+  const auto computed = std::ranges::find_if_not(parts, &Node::isConstant);
+  const Shape* permutation = computed != parts.end() ? permutationOf(*computed) : nullptr;
+  const auto agrees = [&](const Node* part) {
+    return part->isConstant() || (permutationOf(part) != nullptr && *permutationOf(part) == *permutation);
+  };
+  if (permutation != nullptr && std::ranges::all_of(parts, agrees)) {
+    for (Node*& part : parts) part = untransposed(part, *permutation);
+    return transpose(concat(std::move(parts), static_cast<int>((*permutation)[axis])), *permutation);
+  }
   shape[axis] = total;
-  return add(
-      {.op = Op::Concat, .shape = shape, .inputs = std::move(parts), .isInteger = isInteger, .axis = axis});
+  return add({op::Concat{axis}, shape, std::move(parts), type});
+}
+
+Node* Graph::cast(Node* x, DataType type) {
+  if (type == DataType::Float16 || type == DataType::Float64) type = DataType::Float32;
+  if (type == x->type) return x;
+  if (type == DataType::Bool) return binary(Arithmetic::Equal, binary(Arithmetic::Equal, x, 0.), 0.);
+  if (type != DataType::Float32) {
+    const Range allowed = rangeOf(type);
+    require(std::isfinite(allowed.high), "it casts to a type other than float, integer or bool");
+    if (x->isFloat()) x = unary({Activation::Kind::Truncate}, x);
+    // Narrow types would wrap around. What a float out of a wide type's range becomes is not defined.
+    const bool isUndefined = x->isFloat() && !x->isConstant() && typeSize(type) >= sizeof(int32_t);
+    if (!isUndefined && !rangeOf(x->type).isWithin(allowed)) {
+      Node whole = *x;
+      whole.type = DataType::Int64;
+      spend(x->isConstant() ? x->count() : 0);
+      require(rangeOf(whole).isWithin(allowed), "an integer may be out of range");
+    }
+  }
+  return add({op::Reshape{}, x->shape, {x}, type});
 }
 
 Node* Graph::unary(Activation activation, Node* x) {
-  require(!x->isInteger, "its input is no float");
-  return add({.op = Op::Unary, .shape = x->shape, .inputs = {x}, .activation = activation});
+  using enum Activation::Kind;
+  require(x->isFloat() || activation.kind == Abs || activation.kind == Sign, "its input is no float");
+  return beforeTranspose(x, 0, [&](Node* in, int /*axis*/) {
+    return add({op::Unary{std::move(activation)}, in->shape, {in}, in->type});
+  });
 }
 
 Node* Graph::binary(Arithmetic arithmetic, Node* a, Node* b) {
-  require(a->isInteger == b->isInteger, "it mixes integers and floats");
-  return add({.op = Op::Binary,
-              .shape = broadcastShapes(a->shape, b->shape),
-              .inputs = {a, b},
-              .isInteger = a->isInteger,
-              .arithmetic = arithmetic});
+  using enum Arithmetic;
+  const bool masks = arithmetic == KeepIf || arithmetic == KeepUnless;
+  require(masks || a->type == b->type, "it mixes types");
+  require(a->isFloat() || (arithmetic != Divide && arithmetic != Power), "its input is no float");
+  const bool compares = arithmetic == Equal || arithmetic == Less || arithmetic == LessOrEqual;
+  const DataType type = compares ? DataType::Bool : a->type;
+  const Shape shape = broadcastShapes(a->shape, b->shape);
+  for (const auto& [whole, other] : {std::pair(a, b), std::pair(b, a)}) {
+    const Shape* permutation = permutationOf(whole);
+    if (permutation == nullptr || whole->shape != shape) continue;
+    const Shape* others = permutationOf(other);
+    if (others != nullptr ? *others != *permutation : !other->isConstant() && other->shape == shape) continue;
+    const std::vector operands{untransposed(a, *permutation), untransposed(b, *permutation)};
+    return transpose(add({op::Binary{arithmetic}, whole->inputs[0]->shape, operands, type}), *permutation);
+  }
+  return add({op::Binary{arithmetic}, shape, {a, b}, type});
+}
+
+Node* Graph::softmax(Node* x, int axis) {
+  require(x->isFloat(), "its input is no float");
+  return beforeTranspose(x, axis, [&](Node* in, int along) { return add({op::Softmax{along}, in->shape, {in}}); });
+}
+
+Node* Graph::normalize(Node* x, int axis, float epsilon, bool subtractsMean) {
+  require(x->isFloat(), "its input is no float");
+  spend(2 * int64_t{x->size(axis)});
+  return beforeTranspose(x, axis, [&](Node* in, int along) {
+    const size_t length = in->size(along);
+    return add({op::Normalize{along, epsilon, subtractsMean, std::vector<float>(length, 1), std::vector<float>(length)},
+                in->shape,
+                {in}});
+  });
 }
 
 Node* Graph::reduce(Reduction reduction, Node* x, int axis) {
+  require(x->isFloat() || reduction != Reduction::Mean, "its input is no float");
+  if (x->size(axis) == 1) return x;
+  require(x->size(axis) > 0 || x->isFloat() || reduction == Reduction::Sum, "a tensor is empty");
+  return beforeTranspose(x, axis, [&](Node* in, int along) {
+    Shape shape = in->shape;
+    shape[along] = 1;
+    return add({op::Reduce{along, reduction}, shape, {in}, in->type});
+  });
+}
+
+Node* Graph::topIndices(Node* x, int axis, int64_t count) {
+  require(count <= x->size(axis), "its count does not fit");
   Shape shape = x->shape;
-  shape[axis] = 1;
-  return add({.op = Op::Reduce, .shape = shape, .inputs = {x}, .axis = axis, .reduction = reduction});
+  shape[axis] = count;
+  return add({op::TopIndices{axis}, shape, {x}, DataType::Int64});
 }
 
 Node* Graph::gather(Node* x, Node* indices, int axis) {
-  require(indices->isInteger && indices->rank() == x->rank(), "the indices do not fit");
-  require(!x->isInteger || !x->isConstant() || indices->isConstant(),
-          "it looks up integers by computed indices");
+  require(!indices->isFloat() && indices->rank() == x->rank(), "the indices do not fit");
   for (int other = 0; other < x->rank(); ++other) {
     require(other == axis || indices->size(other) <= x->size(other), "the indices do not fit");
     if (other != axis) x = slice(x, other, 0, indices->size(other));
   }
   if (indices->isConstant()) {
-    for (const double index : indices->values()) {
-      require(index >= -x->size(axis) && index < x->size(axis) && std::abs(index) <= kLargestExactInteger,
-              "an index is out of range");
-    }
+    const double length = std::min(x->size(axis), 1 << 24);
+    spend(indices->constant().distinct().layout.count());
+    require(rangeOf(*indices).isWithin({-length, length - 1}), "an index is out of range");
   }
-  return add({.op = Op::Gather,
-              .shape = indices->shape,
-              .inputs = {x, indices},
-              .isInteger = x->isInteger,
-              .axis = axis});
+  return add({op::Gather{axis}, indices->shape, {x, indices}, x->type});
 }
 
 Node* Graph::matMul(Node* a, Node* b) {
+  require(a->isFloat() && b->isFloat(), "its input is no float");
   require(a->rank() >= 2 && b->rank() >= 2 && a->shape.back() == b->shape[b->rank() - 2],
           "the matrices do not fit");
   Shape shape =
       broadcastShapes({a->shape.begin(), a->shape.end() - 2}, {b->shape.begin(), b->shape.end() - 2});
   shape.push_back(a->shape[a->rank() - 2]);
   shape.push_back(b->shape.back());
-  return add({.op = Op::MatMul, .shape = shape, .inputs = {a, b}});
+  return add({op::MatMul{}, shape, {a, b}});
 }
 
 std::vector<Node*> Graph::sorted() {
   std::vector<size_t> roots(outputs.size());
   std::ranges::transform(outputs, roots.begin(), &Node::id);
   const std::vector<size_t> ids = inputsFirst(nodes_.size(), roots, [&](size_t id, const auto& visit) {
-    if (const Node* gate = nodes_[id].conv.gate) visit(gate->id);
     for (const Node* operand : nodes_[id].inputs) visit(operand->id);
   });
   std::vector<Node*> order(ids.size());

@@ -13,7 +13,7 @@ constexpr int kTileRows = 5;
 constexpr int kTileRows = 4;
 #endif
 constexpr int kPanel = 2 * kLanes;
-static_assert(kPanel == 8, "Convolution::bias is readable only up to a multiple of 8");
+static_assert(kPanel <= 16, "Convolution::bias is readable only up to a multiple of 16");
 
 struct Rows {
   float* data = nullptr;
@@ -29,24 +29,34 @@ struct Strided {
 };
 
 // Rearranges a matrix into panels of kPanel columns, `panelStride` apart. The last is filled up with zeros.
-void packPanels(const float* matrix, int rowStride, int columnStride, int rows, int columns, float* panels,
-                int panelStride);
+// `scale` has a factor for each column, or is null.
+void packPanels(const UnalignedFloat* matrix, int rowStride, int columnStride, int rows, int columns,
+                const float* scale, float* panels, int panelStride);
 
 // out = bias + a * panels. It writes whole tiles, so `out` needs room for them. `bias` may be null.
 void multiply(Rows a, int rows, int depth, const float* panels, int columns, const float* bias, Rows out);
 
-// out = activation(in + before) + after, with one of the addends at most. `out` may be `in`.
-void activate(const Activation& activation, Rows in, Rows before, Rows after, Rows out, int rows,
-              int columns);
+// In both, `out` may be the first operand.
+void activate(const Activation& activation, Rows in, Rows out, int rows, int columns);
+void combineRows(Arithmetic arithmetic, Rows a, Rows b, Rows out, int rows, int columns);
+
+// Replaces each row by e^(factor * (x - its largest)), and gives its sum.
+void exponentiateRows(float factor, Rows in, Rows out, int rows, int columns, float* sums);
+void scaleRow(const float* in, float factor, float* out, int columns);
 
 void copyRows(Rows in, Rows out, int rows, int columns);
 void zeroRows(Rows out, int rows, int columns);
 
-// Turns the sums of consecutive pixels into a convolution's output.
+// Turns the sums of consecutive pixels into a convolution's output, and may overwrite them.
 void finishPixels(const Convolution& convolution, Rows sums, int firstPixel, int pixels, int firstChannel,
                   int channels);
 
 bool wantsAnyOf(const Convolution& convolution, int top, int left, int height, int width);
+
+bool wantsAnyPixel(const Convolution& convolution, int first, int count);
+
+// reduce() along an axis that is not contiguous, a whole slice at a time.
+void reduceAcross(const op::Reduce& how, const Array& in, const Array& out, const Workers& workers);
 
 // Visits the elements of up to three arrays of one size together, in the order of the first one's memory.
 struct Walk {

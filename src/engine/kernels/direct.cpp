@@ -9,6 +9,7 @@ namespace {
 constexpr int kRowMultiple = 20;
 constexpr int kMostColumns = 256;
 constexpr int kBlockFloats = 4096;
+constexpr int kCachedFloats = 48 * 1024;  // of filters, in the second-level cache
 static_assert(kRowMultiple % kTileRows == 0 && kMostColumns % kPanel == 0, "multiply() writes whole tiles");
 
 bool isPointwise(const Convolution& convolution) {
@@ -60,16 +61,6 @@ void gatherPatches(const Convolution& convolution, int first, int count, Rows pa
   }
 }
 
-bool wantsAnyPixel(const Convolution& convolution, int first, int count) {
-  const int width = convolution.out.width;
-  for (int done = 0, run = 0; done < count; done += run) {
-    const int x = (first + done) % width;
-    run = std::min(count - done, width - x);
-    if (wantsAnyOf(convolution, (first + done) / width, x, 1, run)) return true;
-  }
-  return false;
-}
-
 uint64_t packedSize(const Filters& filters) {
   return uint64_t{1} * roundUp(filters.outputs, kPanel) * filters.inputs * filters.window.taps();
 }
@@ -78,17 +69,66 @@ void pack(const Filters& filters, float* packed) {
   const int taps = filters.window.taps();
   const int tapSize = filters.inputs * kPanel;
   for (int tap = 0; tap < taps; ++tap) {
-    packPanels(filters.values + tap, taps, filters.outputStride, filters.inputs, filters.outputs,
-               packed + tap * tapSize, taps * tapSize);
+    packPanels(filters.values + tap * filters.tapStride, filters.inputStride, filters.outputStride, filters.inputs,
+               filters.outputs, filters.scale, packed + tap * tapSize, taps * tapSize);
   }
 }
 
+// Filters that would not stay in the cache are taken a few at a time, each for many pixels. So are those that must
+// be packed first.
+bool goesByColumns(const Convolution& convolution) {
+  return convolution.unpacked.values != nullptr ||
+         (isPointwise(convolution) && uint64_t{1} * depthOf(convolution) * convolution.out.channels > 2 * kCachedFloats);
+}
+
+int cachedColumns(const Convolution& convolution) {
+  // Patches are gathered anew for each block of columns.
+  const int fewest = isPointwise(convolution) ? 2 * kPanel : 8 * kPanel;
+  const int most = std::clamp(kCachedFloats / depthOf(convolution) / kPanel * kPanel, fewest, kMostColumns);
+  return roundUp(ceilDiv(convolution.out.channels, ceilDiv(convolution.out.channels, most)), kPanel);
+}
+
 uint64_t scratchSize(const Convolution& convolution) {
-  const uint64_t patch = isPointwise(convolution) ? 0 : depthOf(convolution);
-  return blockRows(convolution) * (blockColumns(convolution) + patch);
+  const uint64_t depth = depthOf(convolution);
+  const uint64_t patch = isPointwise(convolution) ? 0 : depth;
+  if (!goesByColumns(convolution)) return blockRows(convolution) * (blockColumns(convolution) + patch);
+  return kRowMultiple * (cachedColumns(convolution) + patch) + depth * cachedColumns(convolution);
+}
+
+Rows patchesOf(const Convolution& convolution, int first, int count, float* space) {
+  if (isPointwise(convolution)) return {convolution.in.at(0, first), convolution.in.pitch};
+  gatherPatches(convolution, first, count, {space, depthOf(convolution)});
+  return {space, depthOf(convolution)};
+}
+
+void runByColumns(const Convolution& convolution, const Workers& workers) {
+  constexpr int kMostBandPixels = 800;
+  const FeatureMap& out = convolution.out;
+  const int pixels = out.height * out.width;
+  const int depth = depthOf(convolution);
+  const int columns = cachedColumns(convolution);
+  const int blocks = ceilDiv(out.channels, columns);
+  const int fewestBands = workers.threads == 1 ? 1 : ceilDiv(2 * workers.threads, blocks);
+  const int bandPixels = roundUp(ceilDiv(pixels, std::max(fewestBands, ceilDiv(pixels, kMostBandPixels))), kRowMultiple);
+  workers.forEach(ceilDiv(pixels, bandPixels) * blocks, [&](int task, float* scratch) {
+    const int channel = task % blocks * columns;
+    const int width = std::min(columns, out.channels - channel);
+    const Rows sums{scratch + depth * columns, columns};
+    const bool isPacked = convolution.unpacked.values == nullptr;
+    if (!isPacked) pack(convolution.unpacked.some(channel, width), scratch);
+    const float* panels = isPacked ? convolution.weights + channel * depth : scratch;
+    const int end = std::min(pixels, (task / blocks + 1) * bandPixels);
+    for (int first = task / blocks * bandPixels; first < end; first += kRowMultiple) {
+      const int count = std::min(kRowMultiple, end - first);
+      multiply(patchesOf(convolution, first, count, sums[kRowMultiple]), count, depth, panels, width,
+               convolution.bias + channel, sums);
+      finishPixels(convolution, sums, first, count, channel, width);
+    }
+  });
 }
 
 void run(const Convolution& convolution, const Workers& workers) {
+  if (goesByColumns(convolution)) return runByColumns(convolution, workers);
   const FeatureMap& out = convolution.out;
   const bool isSparse = convolution.wanted.scores != nullptr;
   const int pixels = out.height * out.width;
@@ -109,12 +149,7 @@ void run(const Convolution& convolution, const Workers& workers) {
       return zeroRows({out.at(0, first) + begin, out.pitch}, count, end - begin);
     }
     const Rows sums{scratch, columns};
-    Rows patches{sums[rows], depth};
-    if (isPointwise(convolution)) {
-      patches = {convolution.in.at(0, first), convolution.in.pitch};
-    } else {
-      gatherPatches(convolution, first, count, patches);
-    }
+    const Rows patches = patchesOf(convolution, first, count, sums[rows]);
     for (int channel = begin; channel < end; channel += columns) {
       const int width = std::min(columns, end - channel);
       multiply(patches, count, depth, convolution.weights + channel * depth, width,
@@ -127,27 +162,5 @@ void run(const Convolution& convolution, const Workers& workers) {
 }  // namespace
 
 const Method kDirect{"direct", packedSize, pack, scratchSize, run};
-
-void finishPixels(const Convolution& convolution, Rows sums, int firstPixel, int pixels, int firstChannel,
-                  int channels) {
-  const auto rowsOf = [&](const FeatureMap& image) {
-    return Rows{image.at(0, firstPixel) + firstChannel, image.pitch};
-  };
-  const Rows addend = convolution.addend.data != nullptr ? rowsOf(convolution.addend) : Rows{};
-  const bool after = convolution.addsAfterActivation;
-  activate(convolution.activation, sums, after ? Rows{} : addend, after ? addend : Rows{},
-           rowsOf(convolution.out), pixels, channels);
-}
-
-bool wantsAnyOf(const Convolution& convolution, int top, int left, int height, int width) {
-  const auto& [scores, floor, radius, tileList] = convolution.wanted;
-  const FeatureMap& out = convolution.out;
-  for (int y = std::max(0, top - radius); y < std::min(out.height, top + height + radius); ++y) {
-    for (int x = std::max(0, left - radius); x < std::min(out.width, left + width + radius); ++x) {
-      if (!(scores[y * out.width + x] <= floor)) return true;
-    }
-  }
-  return false;
-}
 
 }  // namespace saccade::engine::kernels

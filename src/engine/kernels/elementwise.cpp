@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
+#include <utility>
 
 #include "engine/kernels/blocks.h"
 
@@ -19,7 +19,10 @@ SACCADE_NOINLINE void copyStrided(Strided in, Strided out, int rows, int columns
     const float* from = in.data + row * in.rowStride;
     float* to = out.data + row * out.rowStride;
     int column = 0;
-    if (const int step = in.columnStride; out.columnStride == 1) {
+    if (in.columnStride == 0 && out.columnStride == 1) {
+      SACCADE_ROLLED
+      for (const Vec value = splat(*from); column + kLanes <= columns; column += kLanes) store(to + column, value);
+    } else if (const int step = in.columnStride; out.columnStride == 1) {
       SACCADE_ROLLED
       for (; column + kLanes <= columns; column += kLanes) {
         const float* four = from + column * step;
@@ -31,18 +34,12 @@ SACCADE_NOINLINE void copyStrided(Strided in, Strided out, int rows, int columns
   }
 }
 
-struct OperandBlock {
-  Rows out;
-  Rows a;
-  Rows b;
-  int rows;
-  int columns;
-};
-
+// out = activation(a `arithmetic` b). A reduction goes on with further b, `repeatStride` apart.
 struct Work {
-  void (*run)(const Work& work, const OperandBlock& block);
-  int inputs;
-  Activation activation;
+  Arithmetic arithmetic;
+  const Activation& activation;
+  int repeats = 1;
+  int repeatStride = 0;
 };
 
 void forEachBlock(const Work& work, const Array& a, const Array& b, const Array& out,
@@ -72,74 +69,47 @@ void forEachBlock(const Work& work, const Array& a, const Array& b, const Array&
       const int width = std::min(columns, across.size - column);
       const auto starts = walk.at(index / blocksDown / blocksAcross);
       std::array<Strided, Walk::kOperands> places;
-      std::array<Rows, Walk::kOperands> staged;
-      SACCADE_ROLLED
-      for (int i = 0; i <= work.inputs; ++i) {
-        places[i] = {starts[i] + row * down.strides[i] + column * across.strides[i], down.strides[i],
-                     across.strides[i]};
-        staged[i] = across.strides[i] == 1 ? Rows{places[i].data, down.strides[i]} : Rows{buffers[i], width};
-        if (i > 0 && across.strides[i] != 1) copyStrided(places[i], {buffers[i], width, 1}, height, width);
+      for (int i = 0; i < Walk::kOperands; ++i)
+        places[i] = {starts[i] + row * down.strides[i] + column * across.strides[i], down.strides[i], across.strides[i]};
+      const auto staged = [&](int i) {
+        if (across.strides[i] == 1) return Rows{places[i].data, down.strides[i]};
+        // One row serves for all where they are the same.
+        const bool repeatsRow = i > 0 && down.strides[i] == 0;
+        if (i > 0) copyStrided(places[i], {buffers[i], width, 1}, repeatsRow ? 1 : height, width);
+        return Rows{buffers[i], repeatsRow ? 0 : width};
+      };
+      const Rows result = staged(0);
+      Rows value = staged(1);
+      for (int i = 0; work.arithmetic != Arithmetic::None && i < work.repeats; ++i) {
+        combineRows(work.arithmetic, std::exchange(value, result), staged(2), result, height, width);
+        if (i + 1 < work.repeats) places[2].data += work.repeatStride;
       }
-      work.run(work, {staged[0], staged[1], staged[2], height, width});
+      if (work.arithmetic == Arithmetic::None || work.activation.kind != Activation::Kind::None)
+        activate(work.activation, value, result, height, width);
       if (across.strides[0] != 1) copyStrided({buffers[0], width, 1}, places[0], height, width);
     }
   });
 }
 
-template <auto kFunction>
-void combineBlock(const Work& /*work*/, const OperandBlock& block) {
-  const int whole = block.columns & -kLanes;
-  const int rest = block.columns - whole;
-  for (int row = 0; row < block.rows; ++row) {
-    const float* a = block.a[row];
-    const float* b = block.b[row];
-    float* out = block.out[row];
-    SACCADE_ROLLED
-    for (int i = 0; i < whole; i += kLanes) store(out + i, kFunction(load(a + i), load(b + i)));
-    if (rest > 0)
-      storeSome(out + whole, kFunction(loadSome(a + whole, rest), loadSome(b + whole, rest)), rest);
-  }
-}
-
-template <float (*kFunction)(float, float)>
-SACCADE_NOINLINE Vec eachLane(Vec a, Vec b) {
-  SACCADE_ROLLED
-  for (int lane = 0; lane < kLanes; ++lane) a[lane] = kFunction(a[lane], b[lane]);
-  return a;
-}
-
-Vec add(Vec a, Vec b) { return a + b; }
-Vec subtract(Vec a, Vec b) { return a - b; }
-Vec times(Vec a, Vec b) { return a * b; }
-Vec divide(Vec a, Vec b) { return a / b; }
-float power(float a, float b) { return std::pow(a, b); }
-float quotient(float a, float b) { return static_cast<float>(std::trunc(static_cast<double>(a) / b)); }
-float remainderOf(float a, float b) { return a - quotient(a, b) * b; }
-
-// In the order of Arithmetic.
-constexpr std::array kCombiners{combineBlock<add>,
-                                combineBlock<subtract>,
-                                combineBlock<times>,
-                                combineBlock<divide>,
-                                combineBlock<max>,
-                                combineBlock<min>,
-                                combineBlock<eachLane<power>>,
-                                combineBlock<eachLane<quotient>>,
-                                combineBlock<eachLane<remainderOf>>};
-
-void mapBlock(const Work& work, const OperandBlock& block) {
-  activate(work.activation, block.a, {}, {}, block.out, block.rows, block.columns);
-}
-
 }  // namespace
 
-void map(const Activation& activation, const Array& in, const Array& out, const Workers& workers) {
-  forEachBlock({mapBlock, 1, activation}, in, in, out, workers);
+void map(const op::Unary& how, const Array& in, const Array& out, const Workers& workers) {
+  forEachBlock({Arithmetic::None, how.activation}, in, in, out, workers);
 }
 
-void combine(Arithmetic arithmetic, const Array& a, const Array& b, const Array& out,
-             const Workers& workers) {
-  forEachBlock({kCombiners[static_cast<size_t>(arithmetic)], 2}, a, b, out, workers);
+void combine(const op::Binary& how, const Array& a, const Array& b, const Array& out, const Workers& workers) {
+  forEachBlock({how.arithmetic, how.activation}, a, b, out, workers);
+}
+
+void reduceAcross(const op::Reduce& how, const Array& in, const Array& out, const Workers& workers) {
+  const int length = in.layout.sizes[how.axis];
+  const auto slice = [&](int index) { return Array{in.base, in.layout.sliced(how.axis, index, 1)}; };
+  const Activation none;
+  forEachBlock({how.reduction == Reduction::Max ? Arithmetic::Max : Arithmetic::Add, none, length - 1, in.layout.strides[how.axis]},
+               slice(0), slice(1), out, workers);
+  if (how.reduction != Reduction::Mean) return;
+  auto divisor = static_cast<float>(length);
+  forEachBlock({Arithmetic::Divide, none}, out, {&divisor, {out.layout.rank, out.layout.sizes}}, out, workers);
 }
 
 }  // namespace saccade::engine::kernels

@@ -40,16 +40,57 @@ SACCADE_INLINE void multiplyTile(std::array<const float*, kTileRows> a, int dept
   }
 }
 
+// Four rows of four columns, from a matrix whose columns are contiguous.
+SACCADE_INLINE void packTransposed(const UnalignedFloat* from, int columnStride, Vec scale, float* to) {
+  const auto low = [](Vec a, Vec b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); };
+  const auto high = [](Vec a, Vec b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); };
+  const Vec a = load(from), b = load(from + columnStride), c = load(from + 2 * columnStride), d = load(from + 3 * columnStride);
+  store(to, low(low(a, c), low(b, d)) * scale);
+  store(to + kPanel, high(low(a, c), low(b, d)) * scale);
+  store(to + 2 * kPanel, low(high(a, c), high(b, d)) * scale);
+  store(to + 3 * kPanel, high(high(a, c), high(b, d)) * scale);
+}
+
 }  // namespace
 
-SACCADE_NOINLINE void packPanels(const float* matrix, int rowStride, int columnStride, int rows, int columns,
-                                 float* panels, int panelStride) {
-  for (int first = 0; first < columns; first += kPanel, panels += panelStride) {
-    const int width = std::min(kPanel, columns - first);
-    SACCADE_ROLLED
+SACCADE_NOINLINE void packPanels(const UnalignedFloat* matrix, int rowStride, int columnStride, int rows, int columns,
+                                 const float* scale, float* panels, int panelStride) {
+  const Vec one = held(1);
+  const auto scaleAt = [&](int column) { return scale != nullptr ? load(scale + column) : one; };
+  int first = 0;
+  if (columnStride == 1) {
+    // Row by row, so that each of the matrix's cache lines is read once.
+    first = columns - columns % kPanel;
     for (int row = 0; row < rows; ++row) {
-      const float* from = matrix + row * rowStride + first * columnStride;
-      for (int i = 0; i < kPanel; ++i) panels[row * kPanel + i] = i < width ? from[i * columnStride] : 0;
+      const UnalignedFloat* from = matrix + row * rowStride;
+      float* to = panels + row * kPanel;
+      SACCADE_ROLLED
+      for (int column = 0; column < first; column += kPanel, to += panelStride) {
+        store(to, load(from + column) * scaleAt(column));
+        store(to + kLanes, load(from + column + kLanes) * scaleAt(column + kLanes));
+      }
+    }
+  }
+  for (; first < columns; first += kPanel) {
+    const UnalignedFloat* from = matrix + first * columnStride;
+    float* panel = panels + first / kPanel * panelStride;
+    const int width = std::min(kPanel, columns - first);
+    int row = 0;
+    if (rowStride == 1 && width == kPanel) {
+      const Vec left = scaleAt(first);
+      const Vec right = scaleAt(first + kLanes);
+      SACCADE_ROLLED
+      for (; row + kLanes <= rows; row += kLanes) {
+        packTransposed(from + row, columnStride, left, panel + row * kPanel);
+        packTransposed(from + row + kLanes * columnStride, columnStride, right, panel + row * kPanel + kLanes);
+      }
+    }
+    if (width < kPanel) zeroRows({panel}, 1, rows * kPanel);
+    SACCADE_ROLLED
+    for (int i = 0; i < width; ++i) {
+      const float factor = scale != nullptr ? scale[first + i] : 1;
+      SACCADE_ROLLED
+      for (int rest = row; rest < rows; ++rest) panel[rest * kPanel + i] = from[rest * rowStride + i * columnStride] * factor;
     }
   }
 }
@@ -68,7 +109,7 @@ SACCADE_NOINLINE void multiply(Rows a, int rows, int depth, const float* panels,
 
 uint64_t matMulScratch(int depth) { return (uint64_t{kBlockRows} + depth) * kBlockColumns; }
 
-void matMul(const Array& a, const Array& b, const Array& out, const Workers& workers) {
+void matMul(const op::MatMul& /*how*/, const Array& a, const Array& b, const Array& out, const Workers& workers) {
   const int rowAxis = out.layout.rank - 2;
   const int rows = out.layout.sizes[rowAxis];
   const int columns = out.layout.sizes[rowAxis + 1];
@@ -86,7 +127,7 @@ void matMul(const Array& a, const Array& b, const Array& out, const Workers& wor
     const Rows to{product + column, out.layout.strides[rowAxis]};
     const Rows sums{scratch, kBlockColumns};
     float* panels = sums[kBlockRows];
-    packPanels(right + column * columnStride, b.layout.strides[rowAxis], columnStride, depth, width, panels,
+    packPanels(right + column * columnStride, b.layout.strides[rowAxis], columnStride, depth, width, nullptr, panels,
                depth * kPanel);
     const int end = std::min(rows, (task % bands + 1) * bandRows);
     for (int row = task % bands * bandRows; row < end; row += kBlockRows) {

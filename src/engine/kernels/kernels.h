@@ -4,15 +4,12 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/layout.h"
+#include "engine/graph/operations.h"
 #include "engine/thread_pool.h"
 
 // The arithmetic of the builtin engine. Kernels allocate nothing and check nothing: the planner has done
 // both. Sizes, strides and scratch space are counted in floats.
 namespace saccade::engine::kernels {
-
-constexpr int ceilDiv(int value, int divisor) { return (value + divisor - 1) / divisor; }
-constexpr int roundUp(int value, int multiple) { return ceilDiv(value, multiple) * multiple; }
 
 // The threads that a kernel may use, each with scratch space of its own.
 struct Workers {
@@ -39,38 +36,27 @@ struct Array {
   Layout layout;
 };
 
-struct Activation {
-  enum class Kind : uint8_t { None, Clip, LeakyRelu, Sigmoid, Silu, HardSigmoid, HardSwish, Scalar };
-
-  Kind kind = Kind::None;
-  float alpha = 0;  // Clip's lower bound, or a slope
-  float beta = 0;   // Clip's upper bound, or the hard sigmoid's offset
-  float (*scalar)(float) = nullptr;
-};
-
-// Quotient and Remainder are of whole numbers, and round towards zero.
-enum class Arithmetic : uint8_t { Add, Subtract, Multiply, Divide, Max, Min, Power, Quotient, Remainder };
-enum class Reduction : uint8_t { Max, Sum, Mean };
-
 // All operands have the same sizes. Without an activation, map() copies.
-void map(const Activation& activation, const Array& in, const Array& out, const Workers& workers);
-void combine(Arithmetic arithmetic, const Array& a, const Array& b, const Array& out, const Workers& workers);
+void map(const op::Unary& how, const Array& in, const Array& out, const Workers& workers);
+void combine(const op::Binary& how, const Array& a, const Array& b, const Array& out, const Workers& workers);
 
-// The operands differ in size only along `axis`. The first three need `in` contiguous along it, and softmax()
-// `out` too. Its inputs are multiplied by `scale`, which is positive.
-void softmax(int axis, float scale, const Array& in, const Array& out, const Workers& workers);
-void reduce(Reduction reduction, int axis, const Array& in, const Array& out, const Workers& workers);
-// The indices of the largest values, largest first, and the first of equals first.
-void topIndices(int axis, const Array& in, const Array& out, const Workers& workers);
-constexpr size_t topIndicesScratch(int count) { return size_t{2} * count; }
+// The operands differ in size only along the axis. Which must be contiguous is as plan.h has it.
+void softmax(const op::Softmax& how, const Array& in, const Array& out, const Workers& workers);
+void normalize(const op::Normalize& how, const Array& in, const Array& out, const Workers& workers);
+void reduce(const op::Reduce& how, const Array& in, const Array& out, const Workers& workers);
+void topIndices(const op::TopIndices& how, const Array& in, const Array& out, const Workers& workers);
+constexpr uint64_t topIndicesScratch(int count) { return uint64_t{2} * count; }
 // Indices out of range are clamped.
-void gather(int axis, const Array& in, const Array& indices, const Array& out, const Workers& workers);
-// out[i] is the largest of the `values` whose index is i, or -infinity. `out` is one contiguous row.
-void scatterLargest(const Array& indices, const Array& values, const Array& out);
+void gather(const op::Gather& how, const Array& in, const Array& indices, const Array& out, const Workers& workers);
+// `out` is one contiguous row.
+void scatterLargest(const op::ScatterLargest& how, const Array& indices, const Array& values, const Array& out,
+                    const Workers& workers);
 
-// Multiplies the matrices in the last two axes. `a` and `out` are contiguous along the last.
-void matMul(const Array& a, const Array& b, const Array& out, const Workers& workers);
+// Both work on the matrices in the last two axes.
+void matMul(const op::MatMul& how, const Array& a, const Array& b, const Array& out, const Workers& workers);
 uint64_t matMulScratch(int depth);
+void attention(const op::Attention& how, std::span<const Array> inputs, const Array& out, const Workers& workers);
+uint64_t attentionScratch(int keyLength, int keys, int valueLength);
 
 // ---- Channels-last images
 
@@ -84,22 +70,6 @@ struct FeatureMap {
   [[nodiscard]] float* at(int y, int x) const { return data + (y * width + x) * pitch; }
 };
 
-struct Window {
-  struct Axis {
-    int size = 1;
-    int stride = 1;
-    int dilation = 1;
-    int padding = 0;  // before the first pixel; the output's size gives the rest
-
-    bool operator==(const Axis&) const = default;
-  };
-  Axis y;
-  Axis x;
-
-  [[nodiscard]] int taps() const { return y.size * x.size; }
-  bool operator==(const Window&) const = default;
-};
-
 // The output pixels that anyone will read: those within `radius` of one whose score exceeds `floor`.
 struct Wanted {
   const float* scores = nullptr;  // one for each output pixel; null if all are wanted
@@ -108,25 +78,39 @@ struct Wanted {
   int* tileList = nullptr;  // room for one entry for each output pixel
 };
 
+using UnalignedFloat [[gnu::aligned(1)]] = float;
+
+// A layer's weights in any order, as they may lie in its file.
+struct Filters {
+  const UnalignedFloat* values = nullptr;
+  int outputs = 0;
+  int inputs = 0;
+  int outputStride = 0;
+  int inputStride = 0;
+  int tapStride = 0;
+  Window window;
+  const float* scale = nullptr;  // of each output's weights; null for 1
+
+  [[nodiscard]] Filters some(int firstOutput, int count) const {
+    Filters part = *this;
+    part.values += firstOutput * outputStride;
+    part.outputs = count;
+    if (scale != nullptr) part.scale += firstOutput;
+    return part;
+  }
+};
+
 struct Convolution {
   FeatureMap in;
   FeatureMap out;
   Window window;
   const float* weights = nullptr;  // as the method's pack() left them
-  const float* bias = nullptr;     // readable up to a multiple of 8
-  Activation activation;
-  FeatureMap addend;  // optional, and of the output's size
-  bool addsAfterActivation = false;
-  Wanted wanted;  // other pixels get their value or 0
-};
-
-// ONNX's order: [outputs, inputs, taps].
-struct Filters {
-  const float* values = nullptr;
-  int outputs = 0;
-  int inputs = 0;
-  int outputStride = 0;
-  Window window;
+  Filters unpacked;                // which kDirect can take in their place
+  const float* bias = nullptr;     // readable up to a multiple of 16
+  std::span<const op::Binary> epilogue;
+  std::array<FeatureMap, op::Layer::kMostStages> operands;  // of the epilogue, and of the output's size
+  Grid inputGrid;  // for the integer methods, which without one round the input by its range
+  Wanted wanted;   // other pixels get their value or 0
 };
 
 // One way to convolve. scratch() reads only the sizes.
@@ -142,20 +126,21 @@ extern const Method kDirect;     // any window
 extern const Method kWinograd;   // where fitsWinograd()
 extern const Method kDepthwise;  // one filter for each channel, with one input
 
+// These two take whole numbers as weights, where fitsIntegers().
+extern const Method kShorts;  // from -255 to 255
+extern const Method kBytes;   // from -128 to 127, where multipliesBytes()
+
 bool fitsWinograd(const Window& window, int inputs);
+bool fitsIntegers(const Window& window, int inputs);
+// Whether this processor has an instruction for exact dot products of bytes.
+bool multipliesBytes();
 
-// Every window holds at least one pixel. Sum divides by the whole window's size, Mean by its pixels.
-void pool(Reduction reduction, const Window& window, const FeatureMap& in, const FeatureMap& out,
-          const Workers& workers);
-
-// An output row or column, as a blend of two of the input.
-struct Blend {
-  int first = 0;
-  int second = 0;
-  float share = 0;  // of the second
-};
-void resize(std::span<const Blend> rows, std::span<const Blend> columns, const FeatureMap& in,
-            const FeatureMap& out, const Workers& workers);
+void pool(const op::Pool& how, const FeatureMap& in, const FeatureMap& out, const Workers& workers);
+void resize(const op::Resize& how, const FeatureMap& in, const FeatureMap& out, const Workers& workers);
+constexpr uint64_t resizeScratch(int inputWidth, int channels) { return uint64_t{1} * inputWidth * channels; }
+// The grid is [1, height, width, 2].
+void gridSample(const op::GridSample& how, const FeatureMap& in, const Array& grid, const FeatureMap& out,
+                const Workers& workers);
 
 // Runs multiply-adds in registers, and returns how many floating-point operations they were.
 double spinMultiplyAdds(int rounds);

@@ -27,7 +27,7 @@ constexpr int kLanes = 4;
 
 SACCADE_INLINE Vec splat(float value) { return Vec{value, value, value, value}; }
 
-SACCADE_INLINE Vec load(const float* from) {
+SACCADE_INLINE Vec load(const void* from) {
   Vec value;
   std::memcpy(&value, from, sizeof value);
   return value;
@@ -63,6 +63,15 @@ SACCADE_INLINE Vec max(Vec a, Vec b) { return a < b ? b : a; }
 SACCADE_INLINE Vec min(Vec a, Vec b) { return b < a ? b : a; }
 #endif
 
+// Folds the four lanes into each of them.
+SACCADE_INLINE Vec acrossLanes(Vec value, auto fold) {
+  value = fold(value, __builtin_shufflevector(value, value, 2, 3, 0, 1));
+  return fold(value, __builtin_shufflevector(value, value, 1, 0, 3, 2));
+}
+
+// Added to a float of less than 2^22, this leaves it rounded to a whole number in the low bits.
+constexpr float kRounder = 0x1.8p23F;
+
 // Hides a pointer's origin from LLVM, which otherwise rewrites a loop's pointers as sums that V8 must redo in
 // every round.
 template <class T>
@@ -87,6 +96,12 @@ class Exponential {
   SACCADE_INLINE Vec operator()(Vec x) const {
     const auto [scale, above, below] = fraction(x);
     return scale * above / below;
+  }
+
+  // (e^(x * factor) - 1) / (e^(x * factor) + 1)
+  SACCADE_INLINE Vec tangent(Vec x) const {
+    const auto [scale, above, below] = fraction(x);
+    return (scale * above - below) / (scale * above + below);
   }
 
   // top / (1 + e^(x * factor))
@@ -114,7 +129,7 @@ class Exponential {
   Vec toBase2_;
   Vec lowest_ = held(-80);
   Vec highest_ = held(80);
-  Vec rounder_ = held(0x1.8p23F + 127);
+  Vec rounder_ = held(kRounder + 127);
   Vec linear_ = held(8.67784114F);
   Vec constant_ = held(25.0391134F);
 };

@@ -212,10 +212,7 @@ void pack(const Filters& filters, float* packed) {
   const Rows taps{space.data(), panel};
   const Rows halfway{taps[9], panel};
   for (int output = 0; output < filters.outputs; output += kPanel) {
-    Filters some = filters;
-    some.values += output * filters.outputStride;
-    some.outputs = std::min(kPanel, filters.outputs - output);
-    kDirect.pack(some, taps.data);
+    kDirect.pack(filters.some(output, std::min(kPanel, filters.outputs - output)), taps.data);
     mixTaps(forms, {taps.data, 3 * panel}, {halfway.data, 3 * panel}, 3 * panel);
     for (int y = 0; y < kForms; ++y) {
       mixTaps(forms, {halfway[3 * y], panel},

@@ -15,9 +15,12 @@ View reshaped(const View& view, const Shape& shape) {
   return layout ? View{view.buffer, *layout} : View{};
 }
 
-Aliasing::Aliasing(const Graph& graph, const std::vector<Node*>& order, Plan& plan)
+Aliasing::Aliasing(const Graph& graph, const std::vector<Node*>& order, const std::vector<int>& inputsInnermost, Plan& plan)
     : plan_(plan), innermost_(graph.size()), aliases_(graph.size()) {
-  for (const Node* node : order) innermost_[node->id] = naturalInnermost(*node);
+  for (size_t i = 0; i < graph.inputs.size(); ++i) innermost_[graph.inputs[i]->id] = inputsInnermost[i];
+  for (const Node* node : order) {
+    if (!node->is<op::Input>()) innermost_[node->id] = naturalInnermost(*node);
+  }
   for (const Node* output : graph.outputs) {
     aliases_[output->id] = plan.outputs.emplace_back(plan.allocate(output->shape, output->rank() - 1));
   }
@@ -27,19 +30,19 @@ Aliasing::Aliasing(const Graph& graph, const std::vector<Node*>& order, Plan& pl
 int Aliasing::naturalInnermost(const Node& node) const {
   const int last = node.rank() - 1;
   const auto of = [&](size_t index) { return innermost_[node.inputs[index]->id]; };
-  switch (node.op) {
-    case Op::Input:
-    case Op::Conv:
-    case Op::Pool:
-    case Op::Resize: return 1;
-    case Op::Softmax: return node.axis;
-    case Op::MatMul:
+  switch (node.operation.index()) {
+    case indexOf<op::Conv>():
+    case indexOf<op::Pool>():
+    case indexOf<op::Resize>():
+    case indexOf<op::GridSample>(): return 1;
+    case indexOf<op::Dense>():
+    case indexOf<op::Attention>(): return last;
+    case indexOf<op::Softmax>(): return node.as<op::Softmax>()->axis;
+    case indexOf<op::Normalize>(): return node.as<op::Normalize>()->axis;
+    case indexOf<op::MatMul>():
       return of(0) != node.inputs[0]->rank() - 1 && of(1) == node.inputs[1]->rank() - 2 ? last - 1 : last;
-    case Op::Transpose:
-      return last < 0
-                 ? last
-                 : static_cast<int>(std::ranges::find(node.permutation, of(0)) - node.permutation.begin());
-    case Op::Reshape: {
+    case indexOf<op::Transpose>(): return static_cast<int>(inverseOf(node.as<op::Transpose>()->permutation)[of(0)]);
+    case indexOf<op::Reshape>(): {
       const Node& input = *node.inputs[0];
       const int after = input.countOf(of(0) + 1, input.rank());
       if (input.rank() == 0 || input.size(of(0)) == 1) return last;
@@ -64,24 +67,25 @@ void Aliasing::offerToInputs(const Node& node) {
   const auto offer = [&](const Node* input, const View& view) {
     if (!aliases_[input->id].exists()) aliases_[input->id] = view;
   };
-  if (node.op == Op::Concat) {
+  if (node.is<op::Concat>()) {
     alias = any(node);
     int start = 0;
     for (const Node* part : node.inputs) offer(part, nextPart(node, *part, start));
-  } else if (node.op == Op::Reshape && alias.exists()) {
+  } else if (node.is<op::Dense>() && node.inputs[0]->is<op::Reshape>()) {
+    // The heads of an attention can then be written side by side.
+    offer(node.inputs[0], plan_.allocate(node.inputs[0]->shape, node.rank() - 1));
+  } else if (node.is<op::Reshape>() && alias.exists()) {
     offer(node.inputs[0], reshaped(alias, node.inputs[0]->shape));
-  } else if (node.op == Op::Transpose && alias.exists()) {
-    Shape inverse(node.rank());
-    for (int axis = 0; axis < node.rank(); ++axis) inverse[node.permutation[axis]] = axis;
-    offer(node.inputs[0], {alias.buffer, alias.layout.transposed(inverse)});
+  } else if (node.is<op::Transpose>() && alias.exists()) {
+    offer(node.inputs[0], {alias.buffer, alias.layout.transposed(inverseOf(node.as<op::Transpose>()->permutation))});
   }
 }
 
 View Aliasing::nextPart(const Node& joined, const Node& part, int& start) const {
   const View& whole = aliases_[joined.id];
-  start += part.size(joined.axis);
-  return {whole.buffer,
-          whole.layout.sliced(joined.axis, start - part.size(joined.axis), part.size(joined.axis))};
+  const int axis = joined.as<op::Concat>()->axis;
+  start += part.size(axis);
+  return {whole.buffer, whole.layout.sliced(axis, start - part.size(axis), part.size(axis))};
 }
 
 View Aliasing::any(const Node& node) {

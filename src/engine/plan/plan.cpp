@@ -1,19 +1,12 @@
 #include "engine/plan/plan.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace saccade::engine {
 
-kernels::FeatureMap Frame::image(const View& view, int index) const {
-  const Layout& layout = view.layout;
-  return {buffers[view.buffer] + layout.offset + index * layout.strides[0], layout.sizes[2], layout.sizes[3],
-          layout.sizes[1], layout.strides[layout.sizes[3] > 1 ? 3 : 2]};
-}
-
 View Plan::allocate(const Shape& shape, int innermost) {
   const Layout layout = Layout::dense(shape, innermost);
-  buffers.push_back({.size = kernels::roundUp(layout.count(), kCacheLineFloats)});
+  buffers.push_back({.size = roundUp(layout.count(), kCacheLineFloats)});
   return {static_cast<int>(buffers.size()) - 1, layout};
 }
 
@@ -24,21 +17,12 @@ void Plan::touch(const View& view) {
   if (buffer.firstStep < 0) buffer.firstStep = buffer.lastStep;
 }
 
-void Plan::needScratch(uint64_t floats) {
-  checkFloatCount(floats, "The working memory");
-  scratchSize = std::max<size_t>(scratchSize, kernels::roundUp(static_cast<int>(floats), kCacheLineFloats));
-}
-
-void Plan::fill() {
-  for (const auto& make : std::exchange(pending, {})) make(*this);
-}
-
 void planArena(Plan& plan) {
   // The largest first, each into the lowest gap that it fits.
   std::vector<uint64_t> order;
   for (size_t index = 0; index < plan.buffers.size(); ++index) {
     const Buffer& buffer = plan.buffers[index];
-    if (!buffer.isConstant && buffer.firstStep >= 0)
+    if (!buffer.constant && buffer.firstStep >= 0)
       order.push_back(uint64_t{~static_cast<uint32_t>(buffer.size)} << 32 | index);
   }
   std::ranges::make_heap(order, std::greater());

@@ -1,30 +1,14 @@
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "engine/graph/graph.h"
 
+// A graph at one size, as plain data that any back end can run: steps on views of buffers.
 namespace saccade::engine {
 
 constexpr int kCacheLineFloats = 16;
-
-// Uninitialised floats that start on a cache line.
-class AlignedFloats {
- public:
-  AlignedFloats() = default;
-  explicit AlignedFloats(size_t count)
-      : storage_(std::make_unique_for_overwrite<float[]>(count + kCacheLineFloats)) {}
-
-  [[nodiscard]] float* data() const {
-    return storage_.get() + -(reinterpret_cast<uintptr_t>(storage_.get()) / sizeof(float)) % kCacheLineFloats;
-  }
-
- private:
-  std::unique_ptr<float[]> storage_;
-};
 
 // A tensor as the steps see it: some elements of one of the plan's buffers.
 struct View {
@@ -36,85 +20,39 @@ struct View {
 
 struct Buffer {
   int size = 0;
-  bool isConstant = false;  // all others lie in the arena
-  std::vector<float> constant;
-  int firstStep = -1;  // -1 if no step uses it
+  std::optional<Constant> constant;  // its contents, row-major; all others lie in the arena
+  int firstStep = -1;                // -1 if no step uses it
   int lastStep = -1;
   int arenaOffset = 0;
 };
 
-// What the steps of one run work with.
-struct Frame {
-  std::vector<float*> buffers;
-  kernels::Workers workers;
-  float scoreFloor = 0;  // 0 leaves all gates open
-  std::vector<int> tileList;
-
-  [[nodiscard]] kernels::Array array(const View& view) const { return {buffers[view.buffer], view.layout}; }
-  // One image of a channels-last batch.
-  [[nodiscard]] kernels::FeatureMap image(const View& view, int index) const;
-};
-
+// An operation that computes: one that only moves elements has become a view, or a Unary that copies, and a Dense
+// a Conv on an image of one row. Operands are broadcast, and laid out as follows.
+// - Conv, Pool, Resize, and GridSample but for its grid: channels-last, with evenly spaced pixels.
+// - Softmax, Normalize and the input of TopIndices: contiguous along the axis.
+// - MatMul and Attention: the first input, any bias, and the output are contiguous along their last axis.
 struct Step {
   std::string name;
-  std::string kernel;
-  double flops = 0;
-  std::function<void(Frame&)> run;
+  Operation operation;
+  std::vector<View> inputs;
+  View output;
 };
 
-// One convolution's filters in the form that its method reads, and all that they were made from.
-struct PackedFilters {
-  struct Source {
-    std::string tensor;  // empty for computed weights, which may depend on the input's size
-    Shape shape;
-    const kernels::Method* method = nullptr;
-    int stride = 1;
-    int groups = 1;
-    int firstInput = 0;
-    int inputs = 0;
-    std::vector<float> scale;
-
-    bool operator==(const Source&) const = default;
-  };
-
-  Source source;
-  size_t groupSize = 0;
-  AlignedFloats values;
-};
-
-// Everything needed to run a graph at one input size. Once filled, it refers to neither the graph nor the
-// model.
+// Its constants and weights are views of the model's file.
 struct Plan {
   std::vector<Step> steps;
   std::vector<Buffer> buffers;
-  std::vector<std::shared_ptr<PackedFilters>> filters;
-  uint64_t filterFloats = 0;
-  uint64_t constantFloats = 0;
-  // What makes the filters and constants. It waits until the whole plan is known to fit, and reads the graph.
-  std::vector<std::function<void(Plan&)>> pending;
-  View input;
+  std::vector<View> inputs;
   std::vector<View> outputs;
-  size_t scratchSize = 0;  // of each thread
   size_t arenaSize = 0;
-  int mostGatedPixels = 0;
 
   View allocate(const Shape& shape, int innermost);
   // Keeps the buffer of `view` alive through the step that is added next.
   void touch(const View& view);
-  void needScratch(uint64_t floats);
-  void fill();
 };
 
-// Takes over the packed filters of `previous` where they fit.
-Plan lower(Graph& graph, const Plan& previous);
-
-struct ConvViews {
-  View in;
-  View out;
-  View addend;
-  View gate;
-};
-Step convolutionStep(const Node& node, const ConvViews& views, const Plan& previous, Plan& plan);
+// `innermost` has, for each input, the axis along which the caller writes it contiguously.
+Plan lower(Graph& graph, const std::vector<int>& innermost);
 
 // Lays the buffers into one arena, so that those that are in use at the same time do not overlap.
 void planArena(Plan& plan);

@@ -19,6 +19,17 @@ const Item& at(const Tables<Item>* items, int64_t index) {
   return *items->Get(static_cast<uint32_t>(index));
 }
 
+// Throws a ModelLoad error for a file that is cut short, damaged or past a limit.
+const Model& verified(Bytes file);
+
+constexpr int32_t kCustomOperator = 32;
+int32_t numberOf(const OperatorCode& code);
+
 DataType typeOf(const Tensor& tensor);
+
+// `channel` must be one of the scales.
+Quantization channelQuantization(const QuantizationParameters& parameters, uint32_t channel);
+
+Bytes contentsOf(const Model& model, uint32_t buffer, Bytes file);
 
 }  // namespace saccade::tflite

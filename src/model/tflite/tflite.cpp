@@ -11,48 +11,15 @@
 #include "model/tflite/tables.h"
 
 namespace saccade {
-
-void tflite::failDamaged() {
-  fail(ErrorKind::ModelLoad, "model-truncated",
-       {"The TFLite file is cut short or damaged. Download or copy it again."});
-}
-
-DataType tflite::typeOf(const Tensor& tensor) {
-  using enum DataType;
-  constexpr std::array kTypes{Float32, Float16, Int32,   Uint8, Int64,  Unknown,
-                              Bool,    Int16,   Unknown, Int8,  Float64};
-  const auto index = static_cast<uint8_t>(tensor.type());
-  return index < kTypes.size() ? kTypes[index] : Unknown;
-}
-
 namespace {
 
 using tflite::failDamaged;
 using tflite::Indices;
 
-const tflite::Model& verified(Bytes file) {
-  flatbuffers::Verifier verifier(file.data(), file.size());
-  if (!tflite::VerifyModelBuffer(verifier)) failDamaged();
-  const tflite::Model& model = *tflite::GetModel(file.data());
-  if (model.subgraphs()->size() == 0) failDamaged();
-  limits::checkModel(model.subgraphs()->Get(0)->operators()->size(), limits::kGraphNodes, "nodes");
-  for (const tflite::Buffer* buffer : *model.buffers()) {
-    if (buffer->offset() > file.size() || buffer->size() > file.size() - buffer->offset()) failDamaged();
-  }
-  return model;
-}
-
 Quantization quantizationOf(const tflite::Tensor& tensor) {
   const tflite::QuantizationParameters* parameters = tensor.quantization();
   if (parameters == nullptr || flatbuffers::VectorLength(parameters->scale()) != 1) return {};
-  int64_t zeroPoint = 0;
-  if (flatbuffers::VectorLength(parameters->zero_point()) > 0) {
-    // Converters do not always align this vector.
-    std::memcpy(&zeroPoint, parameters->zero_point()->Data(), sizeof zeroPoint);
-  }
-  const float scale = parameters->scale()->Get(0);
-  if (!std::isfinite(scale) || scale < 0 || zeroPoint < INT16_MIN || zeroPoint > UINT16_MAX) failDamaged();
-  return {scale, static_cast<int32_t>(zeroPoint)};
+  return channelQuantization(*parameters, 0);
 }
 
 std::vector<TensorInfo> describe(const tflite::SubGraph& graph, const Indices& indices) {
@@ -76,10 +43,6 @@ std::vector<TensorInfo> describe(const tflite::SubGraph& graph, const Indices& i
     infos.push_back(std::move(info));
   }
   return infos;
-}
-
-int32_t numberOf(const tflite::OperatorCode& code) {
-  return std::max<int32_t>(code.small_code(), code.code());
 }
 
 // The operators that tell heads apart, by their numbers in the format, under ONNX's names.
@@ -156,9 +119,9 @@ Quantization quantizationBehind(const tflite::SubGraph& graph, const onnx::Graph
 }
 
 std::string firstCustomOperator(const tflite::Model& model) {
-  constexpr int32_t kCustom = 32;
   for (const tflite::OperatorCode* code : *model.operator_codes()) {
-    if (numberOf(*code) == kCustom) return code->custom_code() != nullptr ? code->custom_code()->str() : "?";
+    if (numberOf(*code) == tflite::kCustomOperator)
+      return code->custom_code() != nullptr ? code->custom_code()->str() : "?";
   }
   return "";
 }
@@ -202,9 +165,7 @@ std::optional<Normalization> statedNormalization(const tflite::Model& model, Byt
   if (model.metadata() == nullptr) return {};
   for (const tflite::Metadata* entry : *model.metadata()) {
     if (entry->name() == nullptr || entry->name()->string_view() != "TFLITE_METADATA") continue;
-    const tflite::Buffer& buffer = at(model.buffers(), entry->buffer());
-    return normalizationIn(buffer.data() != nullptr ? Bytes(buffer.data()->data(), buffer.data()->size())
-                                                    : file.subspan(buffer.offset(), buffer.size()));
+    return normalizationIn(contentsOf(model, entry->buffer(), file));
   }
   return {};
 }
@@ -212,7 +173,7 @@ std::optional<Normalization> statedNormalization(const tflite::Model& model, Byt
 }  // namespace
 
 ModelHeader readTfliteHeader(Bytes file) {
-  const tflite::Model& model = verified(file);
+  const tflite::Model& model = tflite::verified(file);
   const tflite::SubGraph& graph = *model.subgraphs()->Get(0);
   ModelHeader header{.format = ModelFormat::Tflite,
                      .inputs = describe(graph, *graph.inputs()),

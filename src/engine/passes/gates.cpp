@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/graph/graph.h"
+#include "engine/passes/passes.h"
 
 // A detection head computes a box, and perhaps mask coefficients or keypoints, for thousands of anchors, of
 // which few have a score that passes. This follows each anchor back from the output, for as long as the
@@ -43,7 +43,8 @@ int reach(const Window::Axis& axis) {
 
 Demand demandOnConvInput(const Node& conv, Demand demand) {
   const Node& input = *conv.inputs[0];
-  const auto& [y, x] = conv.window;
+  const Window& window = conv.as<op::Conv>()->window;
+  const auto& [y, x] = window;
   if (y.stride != 1 || x.stride != 1 || input.size(2) != conv.size(2) || input.size(3) != conv.size(3))
     return {};
   if (isByPixel(conv, demand)) {
@@ -51,7 +52,7 @@ Demand demandOnConvInput(const Node& conv, Demand demand) {
     return demand.radius < demand.count ? demand : Demand{};
   }
   const int axis = anchorAxis(conv, demand);
-  return axis >= 2 && conv.window == Window{} ? along(input, axis, demand.gate, demand.offset) : Demand{};
+  return axis >= 2 && window == Window{} ? along(input, axis, demand.gate, demand.offset) : Demand{};
 }
 
 // `start` is where the input begins along a Concat's axis.
@@ -62,17 +63,22 @@ Demand demandOnInput(const Node& node, const Demand& demand, size_t index, int s
   const auto keeping = [&](int own) {
     return axis < 0 ? Demand{} : along(input, own, demand.gate, demand.offset);
   };
-  switch (node.op) {
-    case Op::Conv: return index == 0 ? demandOnConvInput(node, demand) : demand;
-    case Op::Unary:
-    case Op::Binary: return input.shape == node.shape ? demand : Demand{};
-    case Op::Reshape: return demand.radius == 0 ? demand : Demand{};
-    case Op::Transpose: return axis < 0 ? Demand{} : keeping(static_cast<int>(node.permutation[axis]));
-    case Op::Concat:
-      return axis == node.axis ? along(input, axis, demand.gate, demand.offset + start) : keeping(axis);
-    case Op::Slice:
-    case Op::Softmax:
-    case Op::Reduce: return axis == node.axis ? Demand{} : keeping(axis);
+  const auto unlessAlong = [&](int mixed) { return axis == mixed ? Demand{} : keeping(axis); };
+  switch (node.operation.index()) {
+    case indexOf<op::Conv>():
+      if (index == 0) return demandOnConvInput(node, demand);
+      [[fallthrough]];
+    case indexOf<op::Unary>():
+    case indexOf<op::Binary>(): return input.shape == node.shape ? demand : Demand{};
+    case indexOf<op::Reshape>(): return demand.radius == 0 ? demand : Demand{};
+    case indexOf<op::Transpose>():
+      return axis < 0 ? Demand{} : keeping(static_cast<int>(node.as<op::Transpose>()->permutation[axis]));
+    case indexOf<op::Concat>():
+      if (axis == node.as<op::Concat>()->axis) return along(input, axis, demand.gate, demand.offset + start);
+      return keeping(axis);
+    case indexOf<op::Slice>(): return unlessAlong(node.as<op::Slice>()->axis);
+    case indexOf<op::Softmax>(): return unlessAlong(node.as<op::Softmax>()->axis);
+    case indexOf<op::Reduce>(): return unlessAlong(node.as<op::Reduce>()->axis);
     default: return {};
   }
 }
@@ -87,68 +93,73 @@ void merge(std::optional<Demand>& known, const Demand& added) {
 
 // The part of a head's last Concat that follows the box.
 Node* scoresOf(const Node& head) {
-  if (head.op != Op::Concat || head.rank() != 3 || head.size(0) != 1 || head.axis == 0) return nullptr;
+  const auto* concat = head.as<op::Concat>();
+  if (concat == nullptr || head.rank() != 3 || head.size(0) != 1 || concat->axis == 0) return nullptr;
   int start = 0;
   for (Node* part : head.inputs) {
     if (start == kBoxFields) return part;
-    start += part->size(head.axis);
+    start += part->size(concat->axis);
   }
   return nullptr;
 }
 
-// The best score of each anchor, or in an end-to-end head of each row.
+// The best score of each anchor, or in an end-to-end head of each row. A rising function, such as the sigmoid,
+// is applied to the best alone.
 Node* gateOf(Graph& graph, Node* scores, int fieldAxis) {
-  if (scores->op != Op::Unary || scores->activation.kind != Activation::Kind::Sigmoid) {
+  const auto* last = scores->as<op::Unary>();
+  if (last == nullptr || !isRising(last->activation) || scores->size(fieldAxis) == 1)
     return graph.reduce(Reduction::Max, scores, fieldAxis);
-  }
-  return graph.unary(scores->activation, graph.reduce(Reduction::Max, scores->inputs[0], fieldAxis));
+  return graph.unary(last->activation, graph.reduce(Reduction::Max, scores->inputs[0], fieldAxis));
 }
 
 // An end-to-end head picks each row's box from the anchors. An anchor then has the best score of its rows.
 Demand demandThroughGather(Graph& graph, const Node& gather, const Demand& demand) {
   const Node& data = *gather.inputs[0];
-  if (demand.gate == nullptr || anchorAxis(gather, demand) != gather.axis) return {};
+  const int axis = gather.as<op::Gather>()->axis;
+  if (demand.gate == nullptr || anchorAxis(gather, demand) != axis) return {};
   Shape shape(gather.shape.size(), 1);
-  shape[gather.axis] = demand.count;
+  shape[axis] = demand.count;
   Node* rows =
       graph.slice(graph.reshape(demand.gate, {demand.gate->count()}), 0, demand.offset, demand.count);
   Node* gate =
-      graph.add({.op = Op::ScatterLargest,
-                 .shape = {data.size(gather.axis)},
-                 .inputs = {gather.inputs[1], graph.expand(graph.reshape(rows, shape), gather.shape)}});
-  return along(data, gather.axis, gate);
+      graph.add({op::ScatterLargest{}, {data.size(axis)}, {gather.inputs[1], graph.expand(graph.reshape(rows, shape), gather.shape)}});
+  return along(data, axis, gate);
 }
 
 }  // namespace
 
 int gateBranches(Graph& graph) {
-  const Node& head = *graph.outputs[0];
-  Node* scores = scoresOf(head);
-  if (scores == nullptr) return 0;
+  const Node* output = graph.outputs[0];
   const std::vector<Node*> order = graph.sorted();
+  const auto readsOutput = [&](const Node* node) { return std::ranges::count(node->inputs, output) > 0; };
+  if (std::ranges::count(graph.outputs, output) > 1 || std::ranges::any_of(order, readsOutput)) return 0;
+  const Node& head = output->is<op::Transpose>() ? *output->inputs[0] : *output;
+  Node* scores = scoresOf(head);
+  if (scores == nullptr || !head.isFloat()) return 0;
+  const int fieldAxis = head.as<op::Concat>()->axis;
   std::vector<std::optional<Demand>> demands(graph.size());
   graph.naming = "gate";
-  demands[head.id] = along(head, 3 - head.axis, gateOf(graph, scores, head.axis));
+  demands[head.id] = along(head, 3 - fieldAxis, gateOf(graph, scores, fieldAxis));
   demands[scores->id] = Demand{};
   for (size_t i = 1; i < graph.outputs.size(); ++i) demands[graph.outputs[i]->id] = Demand{};
 
   for (size_t i = order.size(); i-- > 0;) {
     Node& node = *order[i];
+    if (&node == output && &node != &head) continue;
     const Demand demand = *demands[node.id];
-    if (node.op == Op::Conv && isByPixel(node, demand)) {
-      node.conv.gate = demand.gate;
-      node.conv.gateOffset = demand.offset;
-      node.conv.gateRadius = demand.radius;
-    }
     for (int index = 0, start = 0; index < std::ssize(node.inputs); ++index) {
       const Node& input = *node.inputs[index];
-      const bool isPicked = node.op == Op::Gather && index == 0;
+      const bool isPicked = node.is<op::Gather>() && index == 0;
       merge(demands[input.id],
             isPicked ? demandThroughGather(graph, node, demand) : demandOnInput(node, demand, index, start));
-      if (node.op == Op::Concat) start += input.size(node.axis);
+      if (const auto* concat = node.as<op::Concat>()) start += input.size(concat->axis);
+    }
+    if (node.is<op::Conv>() && isByPixel(node, demand)) {
+      node.as<op::Conv>()->gate = {demand.offset, demand.radius};
+      node.inputs.push_back(demand.gate);
     }
   }
-  return scores->size(head.axis);
+  return scores->size(fieldAxis);
 }
 
 }  // namespace saccade::engine

@@ -5,9 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/graph/graph.h"
+#include "engine/import/common/common.h"
+#include "model/onnx/onnx.h"
 
-namespace saccade::engine {
+namespace saccade::engine::from_onnx {
 
 // One ONNX node, while it is being expressed in our operators. It notes which attributes and inputs were
 // asked for, so that one that nobody understood cannot go unnoticed.
@@ -24,7 +25,7 @@ class Call {
   Node* optionalInput(size_t index);
   Node* input(size_t index);
   Node* floatInput(size_t index);
-  Node* image();  // the first input, which must be floats in four axes
+  std::vector<Node*> allInputs();
 
   int64_t integer(std::string_view name, int64_t fallback);
   bool flag(std::string_view name, bool fallback = false);
@@ -35,6 +36,7 @@ class Call {
   int axis(int64_t fallback, int rank);
   // A list that older opsets have as an attribute, and newer ones as an input.
   std::optional<Shape> list(std::string_view name, size_t index);
+  DataType type(std::string_view name, DataType fallback);
   // Refuses any value but `only`.
   void expect(std::string_view name, int64_t only);
 
@@ -47,25 +49,32 @@ class Call {
   std::vector<uint8_t> attributesRead_;
 };
 
-int checkedAxis(int64_t axis, int rank);
-Shape integersOf(const Node* constant);
-double scalarOf(const Node* constant);
-Node* storedConstant(Graph& graph, const onnx::Tensor& tensor);
-
 struct Operator {
+  enum Trait : uint8_t { Plain, Selects, Microsoft };  // the last is of onnxruntime's own domain
+
   std::string_view name;
   Node* (*express)(Call& call);
+  Trait trait = Plain;
 };
 
-std::span<const Operator> shapeOperators();
-std::span<const Operator> mathOperators();
 std::span<const Operator> imageOperators();
+std::span<const Operator> layerOperators();
+std::span<const Operator> mathOperators();
+std::span<const Operator> quantizedOperators();
+std::span<const Operator> selectionOperators();
+std::span<const Operator> shapeOperators();
 
-// x times the transposed weights, as a 1x1 convolution, whose weights are packed once. `weights` is [outputs,
-// inputs].
-Node* denseLayer(Graph& graph, Node* x, Node* weights);
+Node* resize(Call& call);
 
-// Throws Unsupported.
-void importGraph(const onnx::Model& model, const Shape& inputShape, Graph& graph);
+// What the quantised operators share with their float twins.
+Node* conv(Call& call, Node* x, Node* weights, Node* bias);
+Node* averagePool(Call& call, Node* x);
+Node* globalPool(Graph& graph, Node* x, Summary summary);
+Node* product(Call& call, Node* a, Node* b);  // Gemm's, before its addend
+// Before opset 13, the operator's axis and all after it count as one.
+Node* softmax(Call& call, Node* x, int64_t opset, bool takesLogarithm);
 
-}  // namespace saccade::engine
+// Refuses a DynamicQuantizeLinear whose rounding cannot be left out.
+void checkDynamicQuantization(const onnx::Graph& graph);
+
+}  // namespace saccade::engine::from_onnx

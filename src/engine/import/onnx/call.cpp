@@ -1,8 +1,8 @@
-#include "engine/import/call.h"
+#include "engine/import/onnx/call.h"
 
 #include <algorithm>
 
-namespace saccade::engine {
+namespace saccade::engine::from_onnx {
 
 using AttributeKind = onnx::Attribute::Kind;
 
@@ -27,13 +27,14 @@ Node* Call::input(size_t index) {
 }
 
 Node* Call::floatInput(size_t index) {
-  require(!input(index)->isInteger, "its input is no float");
+  require(input(index)->isFloat(), "its input is no float");
   return input(index);
 }
 
-Node* Call::image() {
-  require(floatInput(0)->rank() == 4 && input(0)->count() > 0, "its input does not have two spatial axes");
-  return input(0);
+std::vector<Node*> Call::allInputs() {
+  std::vector<Node*> all{input(0)};
+  for (size_t i = 1; i < inputCount(); ++i) all.push_back(input(i));
+  return all;
 }
 
 const onnx::Attribute* Call::attribute(std::string_view name, AttributeKind kind) {
@@ -78,6 +79,12 @@ std::optional<Shape> Call::list(std::string_view name, size_t index) {
   return std::nullopt;
 }
 
+DataType Call::type(std::string_view name, DataType fallback) {
+  const int64_t number = integer(name, 0);
+  require(number >= 0 && number <= INT32_MAX, "it names an unknown type");
+  return number == 0 ? fallback : static_cast<DataType>(number);
+}
+
 void Call::expect(std::string_view name, int64_t only) {
   if (integer(name, only) != only) refuse({"its attribute ", name, " is not ", only});
 }
@@ -90,36 +97,4 @@ void Call::checkAllUnderstood() const {
     require(inputs_[i] == nullptr || inputsRead_[i] != 0, "it has too many inputs");
 }
 
-int checkedAxis(int64_t axis, int rank) {
-  require(axis >= -rank && axis < rank, "an axis is out of range");
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
-}
-
-Shape integersOf(const Node* constant) {
-  constexpr int kLongest = 1024;
-  require(constant->isInteger && constant->rank() <= 1 && constant->count() <= kLongest,
-          "an input is no short list of integers");
-  Shape integers;
-  // Slices mark an open end by the largest integer, which a double rounds up to one too large.
-  for (const double value : constant->values())
-    integers.push_back(static_cast<int64_t>(std::clamp(value, -0x1p60, 0x1p60)));
-  return integers;
-}
-
-double scalarOf(const Node* constant) {
-  require(constant->count() == 1, "an input is no single number");
-  return constant->values()[0];
-}
-
-Node* storedConstant(Graph& graph, const onnx::Tensor& tensor) {
-  using enum DataType;
-  const bool isInteger = tensor.type == Int64 || tensor.type == Int32 || tensor.type == Bool;
-  if (!isInteger && tensor.type != Float32 && tensor.type != Float16)
-    refuse({"it reads ", typeName(tensor.type), " data"});
-  Node* node = graph.add({.shape = tensor.shape, .isInteger = isInteger, .stored = &tensor});
-  require(tensor.data().size() == uint64_t{typeSize(tensor.type)} * node->count(),
-          "a tensor's data does not match its shape");
-  return node;
-}
-
-}  // namespace saccade::engine
+}  // namespace saccade::engine::from_onnx
