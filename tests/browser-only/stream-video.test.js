@@ -178,8 +178,7 @@ describe("a video that is stored sideways", () => {
   }
 
   /** Its size, and the initial of each quarter's colour. */
-  async function seen(source) {
-    const { data, width, height } = await loadImage(source, placement);
+  function quartersOf({ data, width, height }) {
     const colorAt = (x, y) => {
       const at = (y * height * width + x * width) * 4;
       return "KBGCRMYW"[data.subarray(at, at + 3).reduce((bits, level) => 2 * bits + (level >> 7), 0)];
@@ -187,6 +186,21 @@ describe("a video that is stored sideways", () => {
     const rows = [0.25, 0.75].map((y) => colorAt(0.25, y) + colorAt(0.75, y));
     return `${width}x${height} ${rows.join("/")}`;
   }
+
+  const seen = async (source) => quartersOf(await loadImage(source, placement));
+
+  function shownByBrowser(video) {
+    const context = new OffscreenCanvas(video.videoWidth, video.videoHeight).getContext("2d");
+    context.drawImage(video, 0, 0, video.videoWidth, video.videoHeight);
+    return quartersOf(context.getImageData(0, 0, video.videoWidth, video.videoHeight));
+  }
+
+  test("is read once its seek has ended", async () => {
+    const video = await playing(URL.createObjectURL(turnedVideo(0)));
+    video.pause();
+    video.currentTime = 0.15;
+    expect(await seen(video)).toBe("48x32 RG/BW");
+  });
 
   test.for([
     [0, "48x32 RG/BW"],

@@ -1,5 +1,3 @@
-/** @internal */
-
 export * from "./caller/fuse/index.js";
 /** @internal */
 export { registerBackend } from "./caller/host/backend-files.js";
@@ -15,6 +13,7 @@ export { Task } from "./caller/tasks/task.js";
 export * from "./caller/tasks/tasks.js";
 export * from "./caller/tools.js";
 export * from "./caller/track/index.js";
+/** @internal */
 export { provideModule } from "./shared/assets.js";
 export {
   FusionError,

@@ -114,6 +114,15 @@ function loaded(image: HTMLImageElement): Promise<void> {
   }).finally(() => listening.abort());
 }
 
+/** A video has no frame while it seeks, as one that loops does at each end. */
+function seekEnded(video: HTMLVideoElement): Promise<unknown> {
+  const listening = new AbortController();
+  return new Promise((resolve) => {
+    for (const type of ["seeked", "emptied", "error"])
+      video.addEventListener(type, resolve, { signal: listening.signal });
+  }).finally(() => listening.abort());
+}
+
 const LARGE_PIXELS = 2_000_000;
 
 /**
@@ -139,7 +148,9 @@ async function uploadedFile(image: HTMLImageElement): Promise<Blob | undefined> 
 
 export async function snapshot(source: ImageBitmapSource): Promise<ImageContent> {
   const kind = classOf(source);
-  if (kind === "HTMLVideoElement" && (source as HTMLVideoElement).readyState < 2) {
+  const video = kind === "HTMLVideoElement" ? (source as HTMLVideoElement) : undefined;
+  while (video?.seeking && video.readyState < 2 && !video.error) await seekEnded(video);
+  if (video && video.readyState < 2) {
     throw new ImageLoadError(
       "image-not-ready",
       "The video has no frame yet. Wait for its `loadeddata` event.",
