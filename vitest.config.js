@@ -82,7 +82,11 @@ export default defineConfig({
     fileParallelism: false,
     provide: { long },
     projects: [
-      inNode("node", ["tests/{node-and-browser,node-only}/**/*.test.js"]),
+      inNode("node", ["tests/{node-and-browser,node-only}/**/*.test.js"], {
+        fileParallelism: true,
+        maxWorkers: 2,
+        sequence: { groupOrder: 1 },
+      }),
       inNode("node-main-thread", [mainSuites, "tests/node-and-browser/{image-files,tflite}.test.js"], {
         placement: { worker: false },
       }),

@@ -211,8 +211,8 @@ describe("a video that is stored sideways", () => {
     "by %i degrees is upright as an element, in a stream, and as a VideoFrame",
     async ([degrees, upright]) => {
       const video = await playing(URL.createObjectURL(turnedVideo(degrees)));
-      // WebKit can show a first frame before it has turned the video's size.
-      await expect.poll(() => `${video.videoWidth}x${video.videoHeight}`, soon).toBe(upright.split(" ")[0]);
+      // WebKit can show a first frame before it has read the rotation.
+      await expect.poll(() => shownByBrowser(video), soon).toBe(upright);
       expect(await seen(video)).toBe(upright);
 
       const results = detector.stream(video, { keepFrame: true })[Symbol.asyncIterator]();
