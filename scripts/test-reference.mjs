@@ -17,11 +17,14 @@ await buildWasm("engine_modules");
 await ensureChromium();
 process.env.SACCADE_PYTHON = join(await pythonEnvironment("reference", requirements), "python");
 
-/** A script's source, with that of the modules beside it that it imports. */
+/** A script's source, with that of the modules beside it that it imports. engine/ counts as a whole. */
 function sourcesOf(file) {
   const source = readFileSync(join(folder, file), "utf8");
   const imported = [...source.matchAll(/^(?:from|import) (\w+)/gm)].map((match) => `${match[1]}.py`);
-  return [source, ...imported.filter((name) => readdirSync(folder).includes(name)).flatMap(sourcesOf)];
+  const beside = imported.filter((name) => readdirSync(folder).includes(name)).flatMap(sourcesOf);
+  const engine = imported.includes("engine.py") ? readdirSync(join(folder, "engine")) : [];
+  const modules = engine.filter((name) => name.endsWith(".py"));
+  return [source, ...beside, ...modules.map((name) => readFileSync(join(folder, "engine", name), "utf8"))];
 }
 
 for (const file of readdirSync(folder)) {
@@ -30,7 +33,7 @@ for (const file of readdirSync(folder)) {
   const output = join(root, ".cache/reference", name);
   await once(
     join(output, ".made"),
-    [...sourcesOf(file), ...requirements, process.env.SACCADE_DATA ?? ""],
+    [...sourcesOf(file), ...requirements, process.env.SACCADE_DATA ?? "", process.env.SACCADE_LONG ?? ""],
     () => {
       console.log(`Running tests/reference/${file}`);
       mkdirSync(output, { recursive: true });

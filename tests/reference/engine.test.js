@@ -1,130 +1,88 @@
-// The builtin engine against onnxruntime, on whole graphs and with no task around it. engine/ links the objects that
-// ship into modules for this test, which `npm run test:reference` builds.
+// The builtin engine against onnxruntime and LiteRT, on whole graphs and with no task around it.
 import { describe, expect, test } from "vitest";
-import createModule from "../../build/wasm/tests/reference/engine/engine-plain.mjs";
-import {
-  dataFile,
-  defaultModel,
-  hasData,
-  inBrowser,
-  projectFile,
-  readBytes,
-  readJson,
-  referenceFile,
-} from "../support/env.js";
+import { dataFile, hasData, projectFile, readBytes } from "../support/env.js";
+import { loadCore, readCases } from "./engine/builds.js";
+import { compareCases, faultOf, runCase, valuesOf } from "./engine/compare.js";
 
-// Node 20 has no relaxed SIMD.
-const builds = inBrowser ? ["plain", "relaxed"] : ["plain"];
+const core = await loadCore();
 
-const SHARED_MODELS = [
-  "yolo11n",
-  "yolo11n_fp16",
-  "yolo11n_dynamic",
-  "yolov8n",
-  "yolov8n-seg_fp16",
-  "yolov5n",
-  "yolox_nano",
-];
+const TABLES = import.meta.glob("../../src/engine/import/*/*_operators.cpp", {
+  query: "?raw",
+  import: "default",
+  eager: true,
+});
 
-/** The names in the importer's tables, so that a new operator cannot go untested. */
-async function claimedOperators() {
-  const names = [];
-  for (const table of ["image", "math", "shape"]) {
-    const source = await readBytes(projectFile(`src/engine/import/${table}_operators.cpp`));
-    const rows = new TextDecoder().decode(source).matchAll(/^ {4}\{"(\w+)",/gm);
-    names.push(...Array.from(rows, ([, name]) => name));
-  }
-  return names.sort();
+/** The names in an importer's tables, so that a new operator cannot go untested. */
+function claimedOperators(format) {
+  const sources = Object.entries(TABLES).filter(([path]) => path.includes(`/${format}/`));
+  const names = sources.flatMap(([, source]) => [...source.matchAll(/^ {4}\{(?:\w+, )?"(\w+)",/gm)]);
+  expect(names.length).toBeGreaterThan(50);
+  return names.map(([, name]) => name);
 }
 
-async function loadCore(build) {
-  const module = await WebAssembly.compile(
-    await readBytes(projectFile(`build/wasm/tests/reference/engine/engine-${build}.wasm`)),
-  );
-  return createModule({
-    wasmMemory: new WebAssembly.Memory({ initial: 64, maximum: 32768 }),
-    instantiateWasm: (imports, done) => WebAssembly.instantiate(module, imports).then(done),
+const reports = new Map();
+
+async function reportOn(name) {
+  if (!reports.has(name)) reports.set(name, compareCases(core, ...(await readCases(`engine/${name}`))));
+  return reports.get(name);
+}
+
+/** The claimed operators that are in no case of these groups that came out right. */
+async function unproven(format, groups) {
+  const right = (await Promise.all(groups.map(reportOn))).flatMap((report) => report.right);
+  const proven = new Set(right.flatMap(({ operators }) => operators));
+  return claimedOperators(format).filter((name) => !proven.has(name));
+}
+
+// For each kind of random graph, the share that may be refused. The odd ones have what exporters seldom write.
+const MAY_BE_REFUSED = { float: 0.15, quantized: 0.1, tails: 0.15, odd: 0.7 };
+
+describe.each(["onnx", "tflite"])("random %s graphs", (format) => {
+  const groups = Object.keys(MAY_BE_REFUSED).map((kind) => `${format}-${kind}`);
+
+  test.each(Object.entries(MAY_BE_REFUSED))("%s ones give the reference's outputs, or are refused", async (kind, most) => {
+    const { right, faults, refusals } = await reportOn(`${format}-${kind}`);
+    expect(faults).toEqual([]);
+    expect(refusals.length / (refusals.length + right.length), refusals.join("\n")).toBeLessThan(most);
   });
-}
 
-const floatsAt = (blob, { range }) => new Float32Array(blob.slice(...range).buffer);
+  test("cover every operator that the importer has", async () => {
+    expect(await unproven(format, groups)).toEqual([]);
+  });
+});
 
-/** The largest difference, in units of what is allowed for each expected value. NaN if there is one. */
-const worstError = (actual, expected, allowed) =>
-  expected.reduce((worst, value, i) => Math.max(worst, Math.abs(actual[i] - value) / allowed(value)), 0);
+describe("ONNX's own node tests", () => {
+  test("give their outputs, or are refused", async () => {
+    expect((await reportOn("onnx-nodes")).faults).toEqual([]);
+  });
+
+  test("have a case that runs for each of ONNX's operators that the importer has", async () => {
+    const isMicrosofts = (name) => /^Q(Gemm|Linear(?!Conv|MatMul))/.test(name);
+    expect((await unproven("onnx", ["onnx-nodes"])).filter((name) => !isMicrosofts(name))).toEqual([]);
+  });
+});
 
 // Scores are at most 1, and the rest are pixels. These are a fifth of what the package promises.
-const allowedInHead = (value) => (Math.abs(value) <= 1 ? 0.0002 : 0.02);
+const allowedInHead = () => (value) => (Math.abs(value) <= 1 ? 0.0002 : 0.02);
 
-describe.each(builds)("the %s build", (build) => {
-  const loading = loadCore(build);
-
-  async function runReal(name, model) {
-    const { input, outputs } = await readJson(referenceFile(`engine/${name}.json`));
-    const blob = await readBytes(referenceFile(`engine/${name}.bin`));
-    const actual = (await loading).runNetwork(await readBytes(model), input.dims, floatsAt(blob, input));
-    expect(actual.map(({ dims }) => dims)).toEqual(outputs.map(({ dims }) => dims));
-    return outputs.map((output, i) => [actual[i].data, floatsAt(blob, output)]);
-  }
-
-  async function expectSameOutputs(name, model) {
-    for (const [actual, expected] of await runReal(name, model)) {
-      expect(worstError(actual, expected, allowedInHead)).toBeLessThan(1);
-    }
-  }
-
-  async function compareOrRefuse(name) {
-    const core = await loading;
-    const cases = await readJson(referenceFile(`engine/${name}.json`));
-    const blob = await readBytes(referenceFile(`engine/${name}.bin`));
-    const operatorsRun = new Set();
-    const refusals = [];
-    for (const { seed, model, operators, input, outputs } of cases) {
-      const actual = core.runNetwork(blob.subarray(...model), input.dims, floatsAt(blob, input));
-      if (typeof actual === "string") {
-        refusals.push(actual);
-        continue;
-      }
-      for (const operator of operators) operatorsRun.add(operator);
-      for (const [i, output] of outputs.entries()) {
-        const expected = floatsAt(blob, output);
-        const scale = expected.reduce((largest, value) => Math.max(largest, Math.abs(value)), 1);
-        expect.soft(actual[i].dims, `seed ${seed}: ${operators}`).toEqual(output.dims);
-        expect
-          .soft(
-            worstError(actual[i].data, expected, () => 1e-4 * scale),
-            `seed ${seed}: ${operators}`,
-          )
-          .toBeLessThan(1);
-      }
-    }
-    return { operatorsRun, refusals, refused: refusals.length / cases.length };
-  }
-
-  test("gives onnxruntime's outputs for random graphs, or refuses them", async () => {
-    const { operatorsRun, refusals, refused } = await compareOrRefuse("random");
-    expect([...operatorsRun].sort()).toEqual(await claimedOperators());
-    expect(refused, refusals.join("\n")).toBeLessThan(0.2);
-  });
-
-  test("does the same for attributes, inputs and types that exporters seldom write", async () => {
-    const { refused } = await compareOrRefuse("odd");
-    expect(refused).toBeGreaterThan(0.2);
-    expect(refused).toBeLessThan(0.8);
-  });
-
-  test("gives onnxruntime's outputs for the default model", () => expectSameOutputs("codes", defaultModel));
-
-  test.skipIf(!hasData).each(SHARED_MODELS)("gives onnxruntime's outputs for %s", (name) =>
-    expectSameOutputs(name, dataFile(`models/${name}.onnx`)),
+async function expectSameOutputs(file, blob, recorded) {
+  const actual = runCase(core, await readBytes(file), blob, recorded);
+  expect(actual).toBeInstanceOf(Array);
+  const faults = recorded.outputs.map((output, i) =>
+    faultOf(actual[i], output, valuesOf(blob, output), { allowedFor: allowedInHead }),
   );
+  expect(faults).toEqual(faults.map(() => undefined));
+}
 
-  test.skipIf(!hasData)("gives onnxruntime's rows for an end-to-end head", async () => {
-    const name = "yolo26n_end2end_fp16";
-    const [[actual, expected]] = await runReal(name, dataFile(`models/${name}.onnx`));
-    // Further down, scores are so close that rounding decides their order.
-    const passing = expected.findIndex((score, i) => i % 6 === 4 && score < 0.01) - 4;
-    expect(passing).toBeGreaterThan(5 * 6);
-    expect(worstError(actual, expected.subarray(0, passing), allowedInHead)).toBeLessThan(1);
-  });
+test("the default model gives onnxruntime's outputs", async () => {
+  const [[recorded], blob] = await readCases("engine/default");
+  await expectSameOutputs(projectFile(recorded.model), blob, recorded);
+});
+
+const [realCases, realBlob] = await readCases("engine/real");
+
+describe.skipIf(!hasData)("real files", () => {
+  test.each(realCases)("$title gives its own engine's outputs", (recorded) =>
+    expectSameOutputs(dataFile(recorded.model), realBlob, recorded),
+  );
 });

@@ -7,10 +7,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-import flatbuffers
 import numpy as np
 import onnx
 from ai_edge_litert import schema_py_generated as tflite
+from engine.tflite_file import TfliteGraph
 from onnx import TensorProto, helper, numpy_helper
 
 # Float rounding only: one grey level is at least 0.0039.
@@ -46,34 +46,6 @@ def write_onnx(path: Path, expected: np.ndarray, outputs: Outputs, metadata: dic
         model, {k: v if isinstance(v, str) else json.dumps(v) for k, v in metadata.items()}
     )
     onnx.save(model, path)
-
-
-class TfliteGraph:
-    def __init__(self) -> None:
-        self.graph = tflite.SubGraphT(tensors=[], operators=[])
-        self.model = tflite.ModelT(3, [], [self.graph], buffers=[tflite.BufferT()])
-
-    def tensor(self, shape: tuple[int, ...], kind: str = "FLOAT32", **fields: Any) -> int:
-        index = len(self.graph.tensors)
-        kind_code = getattr(tflite.TensorType, kind)
-        self.graph.tensors.append(tflite.TensorT(list(shape), kind_code, name=f"tensor_{index}", **fields))
-        return index
-
-    def constant(self, value: np.ndarray) -> int:
-        self.model.buffers.append(tflite.BufferT(np.frombuffer(value.tobytes(), np.uint8)))
-        return self.tensor(value.shape, value.dtype.name.upper(), buffer=len(self.model.buffers) - 1)
-
-    def step(self, op: str, inputs: list[int], output: int) -> int:
-        code = getattr(tflite.BuiltinOperator, op)
-        operator = tflite.OperatorT(len(self.model.operatorCodes), inputs, [output])
-        self.model.operatorCodes.append(tflite.OperatorCodeT(code, builtinCode=code))
-        self.graph.operators.append(operator)
-        return output
-
-    def to_bytes(self) -> bytes:
-        builder = flatbuffers.Builder()
-        builder.Finish(self.model.Pack(builder), b"TFL3")
-        return builder.Output()
 
 
 def write_tflite(path: Path, expected: np.ndarray, outputs: Outputs, metadata: dict[str, Any]) -> None:

@@ -17,8 +17,9 @@ import cv2
 import numpy as np
 import older_heads
 from seeded_heads import Recipe, clouds, export, halve, widen
-from ultralytics import RTDETR, YOLO
+from ultralytics import YOLO
 from ultralytics.engine.results import Results
+from ultralytics_files import open_ultralytics
 
 OUTPUT = Path(sys.argv[1])
 END_TO_END = {"end2end": True, "reg_max": 1}
@@ -43,6 +44,9 @@ RECIPES = [
     ),
     Recipe("v10", "detect", "v10Detect", export=WITHOUT_NMS),
     Recipe("one_to_many_26", "detect", "Detect", config=END_TO_END),
+    Recipe("detect_nms", "detect", "Detect", export={"nms": True}),
+    Recipe("agnostic_nms", "detect", "Detect", export={"nms": True, "agnostic_nms": True, "iou": 0.4}),
+    Recipe("batch_2_nms", "detect", "Detect", export={"nms": True, "batch": 2}),
     Recipe("segment", "segment", "Segment", MASKS),
     Recipe("segment_nms", "segment", "Segment", MASKS, export={"nms": True}),
     Recipe("segment_26", "segment", "Segment26", MASKS, config=END_TO_END, export=WITHOUT_NMS),
@@ -110,27 +114,6 @@ def record(path: Path, task: str, pictures: Pictures, results: list[Results], **
     cases.append({"file": path.name, "seeded": path.parent == OUTPUT, "task": task, "runs": runs, **more})
 
 
-def load(path: Path, task: str) -> YOLO | RTDETR:
-    """Ultralytics would decode float16 outputs in float16, which its retina masks cannot, and it misreads a
-    normalised pose head. So its decoder is given float32 and pixels."""
-    model = RTDETR(str(path)) if "rtdetr" in path.stem else YOLO(path, task)
-
-    def on_start(predictor: Any) -> None:
-        backend = predictor.model.backend
-
-        def forward(images: Any) -> list[np.ndarray]:
-            outputs = [output.astype(np.float32) for output in type(backend).forward(backend, images)]
-            if path.stem == "yolo26n-pose_256_qdq":
-                for rows in (slice(0, 4), slice(5, None, 3), slice(6, None, 3)):
-                    outputs[0][:, rows] *= 256
-            return outputs
-
-        backend.forward = forward
-
-    model.add_callback("on_predict_start", on_start)
-    return model
-
-
 def predict(
     model: YOLO, pictures: Pictures, grey: bool = False, batch: int = 1, **settings: Any
 ) -> list[Results]:
@@ -161,10 +144,10 @@ def record_seeded() -> None:
             "imgsz": recipe.export.get("imgsz", 128),
         }
         for path in (exported, halve(exported, half_boundary=index % 2 == 0)):
-            model = load(path, recipe.task)
+            model = open_ultralytics(path, recipe.task)
             precision = "float32" if path == exported else "float16"
             record(path, recipe.task, pictures, predict(model, pictures, **common), precision=precision)
-        model = load(exported, recipe.task)
+        model = open_ultralytics(exported, recipe.task)
         if recipe.name in ("detect", "segment", "obb", "rtdetr"):
             for ours, theirs in SETTINGS:
                 results = predict(model, pictures, **common, **theirs)
@@ -208,7 +191,7 @@ def record_real(data: Path) -> None:
         "dog_6000x4000": cv2.resize(photo("darknet_dog.jpg"), (6000, 4000)),
     }
     masks = widen(data / "models/yolov8n-seg_fp16.onnx", OUTPUT / "yolov8n-seg_widened.onnx")
-    record(masks, "segment", more, predict(load(masks, "segment"), more), precision="float32")
+    record(masks, "segment", more, predict(open_ultralytics(masks, "segment"), more), precision="float32")
     by_hand = {
         "mobilenet_v2_qdq": ("classify", older_heads.imagenet),
         "yolov5n": ("detect", older_heads.yolov5),
@@ -224,7 +207,7 @@ def record_real(data: Path) -> None:
             continue
         task = "segment" if "-seg" in path.stem else "pose" if "-pose" in path.stem else "detect"
         shown = more if precision == "float32" else pictures
-        record(path, task, shown, predict(load(path, task), shown), precision=precision)
+        record(path, task, shown, predict(open_ultralytics(path, task), shown), precision=precision)
 
 
 warnings.simplefilter("ignore")

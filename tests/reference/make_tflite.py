@@ -2,9 +2,7 @@
 
 import json
 import os
-import shutil
 import sys
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -14,35 +12,12 @@ import offline_ultralytics  # noqa: F401
 import torch
 import torchvision
 from ai_edge_litert.interpreter import Interpreter
-from ultralytics import YOLO
 from ultralytics.data.augment import LetterBox
 from ultralytics.utils import ops
+from ultralytics_files import open_ultralytics
 
 SCENES = ["bus.jpg", "zidane.jpg"]
 SUBJECTS = ["coral_parrot.jpg", "coco_000000000285_bear.jpg"]
-POSE = {
-    "task": "pose",
-    "stride": 32,
-    "batch": 1,
-    "imgsz": [320, 320],
-    "names": {0: "person"},
-    "kpt_shape": [17, 3],
-}
-
-
-set_tensor = Interpreter.set_tensor
-
-
-def set_quantized_tensor(interpreter: Interpreter, index: int, value: np.ndarray) -> None:
-    """Ultralytics quantises int8 inputs only."""
-    details = interpreter.get_input_details()[0]
-    if details["dtype"] == np.uint8 and value.dtype != np.uint8:
-        scale, zero_point = details["quantization"]
-        value = (value / scale + zero_point).astype(np.uint8)
-    set_tensor(interpreter, index, value)
-
-
-Interpreter.set_tensor = set_quantized_tensor
 
 
 def run(model: Path, tensor: np.ndarray) -> np.ndarray:
@@ -58,13 +33,7 @@ def best_classes(scores: np.ndarray) -> dict[str, Any]:
 
 
 def ultralytics(model: Path, picture: Path) -> dict[str, Any]:
-    if "uint8in" in model.name:
-        model = Path(shutil.copyfile(model, model.name))
-        with zipfile.ZipFile(model, "a") as archive:
-            archive.writestr("metadata.json", json.dumps(POSE))
-    tasks = {"-cls": "classify", "-obb": "obb", "-pose": "pose", "-seg": "segment"}
-    task = next((task for mark, task in tasks.items() if mark in model.name), "detect")
-    result = YOLO(model, task=task).predict(picture, retina_masks=True, verbose=False)[0]
+    result = open_ultralytics(model).predict(picture, retina_masks=True, verbose=False)[0]
     if result.probs is not None:
         return best_classes(result.probs.data.numpy())
     if result.obb is not None:

@@ -1,27 +1,38 @@
 #include <emscripten/bind.h>
 
+#include "base/error.h"
 #include "engine/network.h"
+#include "model/header.h"
 #include "values.h"
 
 namespace saccade::js {
 namespace {
 
-// Runs any graph once on the builtin engine, with no task around it, so that the kernels that ship can be
-// compared with onnxruntime. The input is channels-last. Returns the outputs, or why the graph was refused.
-val runNetwork(const val& file, const val& dims, const val& pixels) {
+val runOnce(engine::Network& network, const val& inputs) {
+  std::vector<engine::InputShape> shapes(inputs["length"].as<size_t>());
+  for (size_t i = 0; i < shapes.size(); ++i)
+    shapes[i] = {toShape(inputs[i]["dims"]), inputs[i]["isChannelsLast"].isTrue()};
+  network.plan(shapes);
+  for (size_t i = 0; i < shapes.size(); ++i) view(network.input(i)).call<void>("set", inputs[i]["data"]);
+  return array(network.run(), [](const TensorView& output) {
+    return object({{"dims", fromShape(output.shape)}, {"data", view(output.values).call<val>("slice")}});
+  });
+}
+
+// Runs an ONNX or TFLite file once on the builtin engine, with no task around it, so that the kernels that
+// ship can be compared with the format's own engine. Returns the outputs, or why the file was refused.
+val runNetwork(const val& file, const val& inputs) {
   std::vector<uint8_t> bytes(file["length"].as<size_t>());
   view(std::span(bytes)).call<void>("set", file);
-  const auto size = [&](int axis) { return dims[axis].as<int>(); };
   engine::ThreadPool pool;
   try {
-    const auto network =
-        engine::Network::compile(onnx::read(bytes), {size(0), size(1), size(2), size(3)}, pool, 1);
-    view(network->input()).call<void>("set", pixels);
-    return array(network->run(0), [](const TensorView& output) {
-      return object({{"dims", fromShape(output.shape)}, {"data", view(output.values).call<val>("slice")}});
-    });
+    if (detectFormat(bytes) == ModelFormat::Tflite) return runOnce(*engine::Network::open(bytes, pool, 1), inputs);
+    const onnx::Model model = onnx::read(bytes);
+    return runOnce(*engine::Network::open(model, pool, 1), inputs);
   } catch (const engine::Unsupported& reason) {
     return val(reason.what());
+  } catch (const Error& error) {
+    return val(error.what());
   }
 }
 

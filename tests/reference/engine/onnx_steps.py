@@ -1,23 +1,24 @@
-"""Seeded random ONNX graphs of the operators that the builtin engine claims, with random attributes."""
+"""Steps of random ONNX graphs: the operators of convolutional networks, with random attributes."""
 
 import numpy as np
-import onnx
-from growing_graph import RandomGraph, need
+from engine.growing import need, need_clear_order
+from engine.growing_onnx import RandomGraph
 from onnx import TensorProto, numpy_helper
 
 OPEN_END = 2**63 - 1
 
 
-def padding(g: RandomGraph, most: int) -> dict[str, object]:
+def padding(g: RandomGraph, most: int, rank: int = 2) -> dict[str, object]:
     if g.random.random() < 0.2:
         return {"auto_pad": g.pick("SAME_UPPER", "SAME_LOWER", "VALID")}
-    return {"pads": [g.between(0, most) for _ in range(4)]}
+    return {"pads": g.integers(2 * rank, 0, most)}
 
 
 def conv_of(
     g: RandomGraph, x: str, outputs: int, kernel: list[int], group: int = 1, **attributes: object
 ) -> str:
-    shape = [outputs, g.image_shape(x)[1] // group, *kernel]
+    need(g.values[x].ndim == 2 + len(kernel))
+    shape = [outputs, g.shape(x)[1] // group, *kernel]
     weights = g.constant(g.noise(*shape) / np.sqrt(np.prod(shape[1:])))
     bias = g.pick([], [g.constant(g.noise(outputs))])
     return g.node("Conv", x, weights, *bias, group=group, **attributes)
@@ -42,10 +43,59 @@ def usual_conv(g: RandomGraph, x: str) -> str:
 
 
 def conv_transpose(g: RandomGraph, x: str) -> str:
-    block, outputs = [g.between(1, 3), g.between(1, 2)], g.channels()
-    weights = g.constant(g.noise(g.image_shape(x)[1], outputs, *block) / 4)
-    strides = g.pick(block, block, block, [1, 1])
-    return g.node("ConvTranspose", x, weights, g.constant(g.noise(outputs)), strides=strides)
+    inputs, strides = g.image_shape(x)[1], [g.between(1, 3), g.between(1, 2)]
+    kernel, group, options = strides, 1, {}
+    if g.coin():
+        kernel, group = g.integers(2, 1, 5), g.pick(1, inputs, g.divisor(inputs))
+        extra = [g.between(0, stride - 1) for stride in strides]
+        options = g.some(pads=[[1] * 4, g.integers(4, 0, 2)], output_padding=[extra])
+    outputs = g.channels() if group == 1 else g.between(1, 3)
+    weights = g.constant(g.noise(inputs, outputs, *kernel) / 4)
+    bias = g.pick([], [g.constant(g.noise(outputs * group))])
+    y = g.node("ConvTranspose", x, weights, *bias, strides=strides, group=group, **options)
+    return g.pick(batch_norm, activation)(g, y) if g.coin() else y
+
+
+def along_a_line(g: RandomGraph, x: str) -> str:
+    """Layers with one axis of space."""
+    channels = g.image_shape(x)[1]
+    x = g.reshape(x, 0, 0, -1)
+    size, options = [g.between(2, 5)], {"strides": [g.between(1, 3)]} | padding(g, 1, rank=1)
+    group = g.pick(1, channels)
+    return g.pick(
+        lambda: conv_of(g, x, group * g.between(1, 3), size, group, **options | g.some(dilations=[[2]])),
+        lambda: g.node(g.pick("MaxPool", "AveragePool"), x, kernel_shape=size, **options),
+        lambda: g.node(g.pick("GlobalAveragePool", "GlobalMaxPool"), x),
+    )()
+
+
+def channels_last(g: RandomGraph, x: str) -> str:
+    """As TensorFlow's converter writes layers: each between two Transposes."""
+    g.image_shape(x)
+    for _ in range(g.between(1, 3)):
+        layer = g.pick(usual_conv, usual_conv, any_conv, pool, resize)
+        x = g.transpose(layer(g, g.transpose(x, 0, 3, 1, 2)), 0, 2, 3, 1)
+        x = g.pick(activation, arithmetic, join_and_split, pad)(g, x)
+    return x
+
+
+def rearrange_blocks(g: RandomGraph, x: str) -> str:
+    if g.coin():
+        return g.node("SpaceToDepth", x, blocksize=g.pick(2, 2, 3))
+    size = g.pick(2, 2, 3)
+    x = conv_of(g, x, size * size * g.between(1, 4), [1, 1])
+    return g.node("DepthToSpace", x, blocksize=size, **g.some(mode=["DCR", "CRD"]))
+
+
+def grid_sample(g: RandomGraph, x: str) -> str:
+    shape = [g.image_shape(x)[0], g.between(1, 9), g.between(1, 9), 2]
+    places = g.noise(*shape) * 0.7
+    grid = g.pick(g.constant(places), g.input(places))
+    linear = "linear" if g.opset >= 20 else "bilinear"
+    options = g.some(
+        mode=[linear, linear, "nearest"], padding_mode=["zeros", "border"], align_corners=[0, 1]
+    )
+    return g.node("GridSample", x, grid, **options)
 
 
 def pool(g: RandomGraph, x: str) -> str:
@@ -66,11 +116,12 @@ def resize(g: RandomGraph, x: str) -> str:
         return g.node("Upsample" if g.opset == 9 else "Resize", x, scales, mode=mode)
     empty = g.constant([])
     sizes = g.ints([batch, channels, g.between(1, 24), g.between(1, 24)])
+    cubic = {"mode": "cubic"} | g.some(cubic_coeff_a=[-0.5, -0.75])
     return g.node(
         "Resize",
         x,
         *g.pick([empty, scales], [empty, empty, sizes]),
-        mode=mode,
+        **g.pick({"mode": mode}, {"mode": mode}, cubic),
         coordinate_transformation_mode=g.pick(
             "asymmetric", "half_pixel", "pytorch_half_pixel", "align_corners"
         ),
@@ -111,25 +162,41 @@ def activation(g: RandomGraph, x: str) -> str:
     )()
 
 
+def function(g: RandomGraph, x: str) -> str:
+    positive = "Log", "Reciprocal", "Sqrt"
+    everywhere = "Abs Erf Softplus Softsign Mish Elu Selu Celu Gelu Swish Atan".split()
+    return g.pick(
+        lambda: g.node(g.pick(*everywhere), x),
+        lambda: g.node(g.pick(*everywhere), x),
+        lambda: g.node(g.pick("Elu", "Celu", "Selu", "Swish"), x, alpha=g.pick(0.5, 1.702)),
+        lambda: g.node(g.pick(*positive), g.node("Add", g.node("Abs", x), g.constant(0.1))),
+        lambda: g.node("Mul", x, g.node("Tanh", g.node("Softplus", x))),
+    )()
+
+
 def arithmetic(g: RandomGraph, x: str) -> str:
     shape = g.values[x].shape
-    smaller = [g.pick(size, 1) for size in shape[g.between(0, len(shape)) :]]
-    op = g.pick("Add", "Add", "Mul", "Sub", "Max", "Min", "Div")
+    smaller = g.broadcast_shape(shape)
+    op = g.pick("Add", "Add", "Mul", "Sub", "Max", "Min", "Div", "Sum")
     if op == "Div":
         return g.node(op, x, g.constant(g.noise(*smaller) ** 2 + 1))
     twins = [name for name in g.floats if g.values[name].shape == shape]
     other = g.pick(g.constant(g.noise(*smaller)), g.pick(*g.floats), *twins[-2:])
-    return g.node(op, *g.random.sample([x, other], 2))
+    return g.either_way(op, x, other)
+
+
+def other_input(g: RandomGraph, x: str) -> str:
+    shape = g.pick(g.shape(x), g.broadcast_shape(g.shape(x)))
+    kind = g.pick(np.float32, np.int64, np.int32, np.uint8, np.bool_)
+    if kind is np.float32:
+        return g.either_way("Add", x, g.input(g.noise(*shape)))
+    return g.either_way("Mul", x, g.as_float(g.input(g.numbers.integers(0, 9, shape), kind)))
 
 
 def reshape(g: RandomGraph, x: str) -> str:
     value = g.values[x]
-    sizes, rest = [], value.size
-    for _ in range(g.between(0, 4)):
-        sizes.append(g.pick(*(d for d in [*value.shape, 1, 2, 3, 4] if rest % d == 0)))
-        rest //= sizes[-1]
     return g.pick(
-        lambda: g.node("Reshape", x, g.ints([*sizes, -1])),
+        lambda: g.node("Reshape", x, g.ints(g.reshaped(value.shape))),
         lambda: g.node("Reshape", x, g.ints([0, 0, -1])),
         lambda: g.node("Flatten", x, axis=g.between(0, value.ndim)),
         lambda: g.with_list("Unsqueeze", x, 13, [g.axis(x)]),
@@ -141,7 +208,7 @@ def reshape(g: RandomGraph, x: str) -> str:
 def transpose(g: RandomGraph, x: str) -> str:
     rank = g.values[x].ndim
     need(rank)
-    return g.node("Transpose", x, **g.pick({}, *[{"perm": g.random.sample(range(rank), rank)}] * 4))
+    return g.node("Transpose", x, **g.pick({}, *[{"perm": g.order(rank)}] * 4))
 
 
 def take_slice(g: RandomGraph, x: str) -> str:
@@ -169,7 +236,7 @@ def join_and_split(g: RandomGraph, x: str) -> str:
     axis = g.axis(x)
     other = g.pick(g.pick(*g.floats), activation(g, x), g.constant(g.noise(*g.values[x].shape)))
     joined = g.node("Concat", x, other, axis=axis)
-    if g.pick(True, False):
+    if g.coin():
         return joined
     return g.pick(*g.several("Split", [g.node("Concat", joined, joined, axis=g.axis(x))], 2, axis=axis))
 
@@ -179,14 +246,14 @@ def pad(g: RandomGraph, x: str) -> str:
     need(pads)
     if g.opset < 11:
         return g.node("Pad", x, pads=pads, value=0.5)
-    return g.node(
-        "Pad", x, g.ints(pads), *g.pick([], [g.constant(-1)]), mode=g.pick("constant", "constant", "edge")
-    )
+    mode = g.pick("constant", "constant", "edge", "reflect", *["wrap"] * (g.opset >= 19))
+    need(mode == "constant" or all(pad < size for pad, size in zip(pads, g.shape(x) * 2, strict=True)))
+    return g.node("Pad", x, g.ints(pads), *g.pick([], [g.constant(-1)]), mode=mode)
 
 
 def repeat(g: RandomGraph, x: str) -> str:
     shape = g.values[x].shape
-    if g.pick(True, False):
+    if g.coin():
         return g.node("Tile", x, g.ints([g.pick(1, 1, 2, 3) for _ in shape]))
     # How exporters spell an axis that keeps its size.
     wanted = g.ints([g.pick(3, -1) if size == 1 else -1 for size in (1, *shape)])
@@ -196,21 +263,25 @@ def repeat(g: RandomGraph, x: str) -> str:
 
 
 def softmax(g: RandomGraph, x: str) -> str:
-    return g.node("Softmax", g.pick(x, g.node("Mul", x, g.constant(g.pick(0.3, -2)))), axis=g.axis(x))
+    op = g.pick("Softmax", "Softmax", "LogSoftmax")
+    return g.node(op, g.pick(x, g.node("Mul", x, g.constant(g.pick(0.3, -2)))), axis=g.axis(x))
 
 
 def reduce(g: RandomGraph, x: str) -> str:
-    op = g.pick("ReduceMax", "ReduceMean", "ReduceSum")
+    op = "Reduce" + g.pick("Max", "Mean", "Sum", "Min", "Prod", "L1", "L2", "SumSquare", "LogSumExp")
     axes = g.pick([g.axis(x)], [g.axis(x)], [2, 3], [0, 2])
-    return g.with_list(op, x, 13 if op == "ReduceSum" else 18, axes, keepdims=g.between(0, 1))
+    return g.reduce(op, x, axes, keepdims=g.between(0, 1))
 
 
 def multiply_matrices(g: RandomGraph, x: str) -> str:
     need(g.values[x].ndim >= 2)
-    *batch, _, depth = g.values[x].shape
+    *batch, rows, depth = g.values[x].shape
     swapped = [*range(len(batch)), len(batch) + 1, len(batch)]
     return g.pick(
         lambda: g.node("MatMul", x, g.constant(g.noise(*g.pick([], batch), depth, g.channels()) / depth)),
+        lambda: g.node("MatMul", x, g.constant(g.noise(depth) / depth)),
+        lambda: g.node("MatMul", g.constant(g.noise(*g.pick([], [3], [*batch, 5]), rows) / rows), x),
+        lambda: g.node("MatMul", x, g.input(g.noise(*g.broadcast_shape(tuple(batch)), depth, 7) / depth)),
         lambda: g.node("MatMul", g.node("Sigmoid", x), g.node("Transpose", x, perm=swapped)),
         lambda: g.node("MatMul", g.node("Transpose", x, perm=swapped), g.node("Sigmoid", x)),
     )()
@@ -231,7 +302,7 @@ def gather(g: RandomGraph, x: str) -> str:
     shape = g.values[x].shape
     op = g.pick("Gather", "GatherElements")
     sizes = g.pick([], [3], [2, 2]) if op == "Gather" else [g.between(1, size) for size in shape]
-    if op == "Gather" and g.pick(True, False):
+    if op == "Gather" and g.coin():
         return g.node(op, x, g.node("Range", g.ints(shape[axis] - 1), g.ints(-1), g.ints(-2)), axis=axis)
     return g.node(op, x, g.ints(g.numbers.integers(-shape[axis], shape[axis], sizes)), axis=axis)
 
@@ -239,9 +310,8 @@ def gather(g: RandomGraph, x: str) -> str:
 def top(g: RandomGraph, x: str) -> str:
     axis = g.axis(x)
     count = g.between(1, min(5, g.values[x].shape[axis]))
-    # Rounding must not be able to change the order.
-    gaps = np.diff(np.sort(np.moveaxis(g.values[x], axis, -1))[..., -count - 1 :])
-    need(x == "x" or (gaps > 1e-3).all())
+    if x != "x":
+        need_clear_order(g.values[x], axis, count)
     values, indices = g.several("TopK", [x, g.ints([count])], 2, axis=axis)
     indices = g.node(g.pick("Div", "Mod"), indices, g.ints(g.between(1, 4)))
     return g.pick(
@@ -253,24 +323,7 @@ def top(g: RandomGraph, x: str) -> str:
 
 
 IMAGE_STEPS = [any_conv, usual_conv, usual_conv, conv_transpose, pool, resize, feature_pyramid, batch_norm]
-IMAGE_STEPS += [activation, arithmetic, split_and_join, join_and_split, take_slice, pad]
-OTHER_STEPS = [
-    reshape,
-    reshape,
-    transpose,
-    transpose,
-    repeat,
-    softmax,
-    reduce,
-    multiply_matrices,
-    dense,
-    gather,
-    top,
-]
-
-
-def random_graph(seed: int) -> tuple[onnx.ModelProto, np.ndarray]:
-    """A model and an input for it. Every other one stays an image throughout, as real ones mostly do."""
-    graph = RandomGraph(seed)
-    model = graph.grow(IMAGE_STEPS + OTHER_STEPS * (seed % 2) * 2, graph.between(1, 7))
-    return model, graph.values["x"]
+IMAGE_STEPS += [activation, function, arithmetic, split_and_join, join_and_split, take_slice, pad]
+IMAGE_STEPS += [channels_last, rearrange_blocks, grid_sample, other_input]
+OTHER_STEPS = [reshape, reshape, transpose, transpose, repeat, softmax, reduce, reduce, multiply_matrices]
+OTHER_STEPS += [dense, gather, top, along_a_line]
