@@ -32,9 +32,22 @@ class Choices {
   int64_t mostly(int64_t usual) { return rarely() ? oddInteger() : usual; }
   float real() { return rarely() ? oddReal() : static_cast<float>(between(1, 32)) / 8; }
 
+  Shape some(size_t count, int low, int high);
+  Shape mostly(Shape usual);
+  Shape order(int rank);
+  Shape broadcastTo(const Shape& shape);  // a shape that can be
+  // A constant's elements. A large one gets too few.
+  std::vector<float> reals(const Shape& shape);
+  std::vector<uint8_t> bytes(const Shape& shape, DataType type);
+
  private:
   Bytes rest_;
 };
+
+void damageShape(Shape& shape, Choices& choices);
+
+// 1 for an axis that the shape lacks. A negative one counts from the end.
+int64_t sizeAlong(const Shape& shape, int axis);
 
 // Seeds for a target that only makes Choices of its input.
 Seeds noiseSeeds();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/import/call.h"
 #include "support/networks.h"
 
 namespace saccade::fuzz {
@@ -19,15 +18,6 @@ onnx::Model declared(onnx::Model model, const Shape& output, const char* task) {
 }
 
 DataType anyType(Choices& choices) { return static_cast<DataType>(choices.below(18)); }
-
-void damageShape(Shape& shape, Choices& choices) {
-  if (shape.empty() || choices.below(4) == 3) {
-    shape.resize(choices.below(10), 1);
-  } else {
-    const int64_t size = choices.oddInteger();
-    choices.among(shape) = size;
-  }
-}
 
 Attribute anyAttribute(const onnx::Graph& graph, Choices& choices) {
   const std::string name = choices.word(
@@ -57,7 +47,7 @@ void damageNode(onnx::Graph& graph, Choices& choices) {
           "GatherElements ReduceMax ReduceSum MaxPool Conv MatMul Upsample Resize Clip Pad Squeeze Dropout "
           "DFT "
           "GridSample RoiAlign Scatter BatchNormalization DequantizeLinear Constant NonMaxSuppression Exp "
-          "If");
+          "If NonZero QuantizeLinear ConvInteger GatherND ScatterND Where Erf LayerNormalization ArgMax");
       break;
     case 1:
       if (!node.inputs.empty() && !others.empty()) choices.among(node.inputs) = others.back();
@@ -128,20 +118,6 @@ void damage(onnx::Model& model, Choices& choices) {
         if (!graph.nodes.empty()) damageNode(graph, choices);
     }
   }
-}
-
-bool isQuickToRun(const onnx::Model& model, engine::InputShape input) {
-  engine::Graph graph;
-  engine::importGraph(model, {input.batch, input.channels, input.height, input.width}, graph);
-  double work = graph.input->count();
-  for (const engine::Node* node : graph.sorted()) {
-    const bool multiplies = node->op == engine::Op::Conv || node->op == engine::Op::MatMul;
-    const int depth =
-        !multiplies ? 8
-                    : node->inputs[0]->size(node->op == engine::Op::Conv ? 1 : node->inputs[0]->rank() - 1);
-    work += 1.0 * node->count() * node->window.y.size * node->window.x.size * std::max(depth, 8);
-  }
-  return work < 4e6;
 }
 
 void addFile(ModelFile& file, Bytes bytes) {

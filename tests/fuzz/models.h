@@ -13,13 +13,10 @@ onnx::Model smallClassifier(int variant);
 constexpr int kVariants = 8;
 
 // A graph of the builtin engine's operators. Its attributes and shapes mostly fit.
-onnx::Model randomGraph(Choices& choices, engine::InputShape input);
+onnx::Model randomGraph(Choices& choices, const Shape& input);
 
 // Changes a few operators, connections, attributes, constants or declarations.
 void damage(onnx::Model& model, Choices& choices);
-
-// Whether running it on the builtin engine is quick. Planning must be quick for any model.
-bool isQuickToRun(const onnx::Model& model, engine::InputShape input);
 
 void addFile(ModelFile& file, Bytes bytes);
 

@@ -15,10 +15,10 @@ void checkRoundTrip(const onnx::Model& model) {
   check(onnx::write(again) == written, "reading and writing change nothing");
 }
 
-void plan(const onnx::Model& model) {
+void planPicture(const onnx::Model& model) {
   static engine::ThreadPool pool;
   try {
-    engine::Network::compile(model, {1, 3, 32, 32}, pool, 1);
+    engine::Network::open(model, pool, 1)->plan({{{1, 3, 32, 32}, true}});
   } catch (const engine::Unsupported&) {
     return;  // it goes to onnxruntime
   }
@@ -37,7 +37,7 @@ void runOnnx(Bytes bytes) {
   check(file.missingWeightFiles().empty(), "each weights file is asked for once");
   file.widenHalf();
   file.makeRunnable();
-  plan(*file.onnx());
+  planPicture(*file.onnx());
   Choices plain({});
   predict(file, plain);
 }

@@ -1,6 +1,4 @@
 // A TFLite file's bytes: the header, and the new boundary that is put around it.
-#include <tflite_generated.h>
-
 #include "model/tflite/tflite.h"
 #include "models.h"
 #include "tflite_file.h"
@@ -51,45 +49,5 @@ Seeds tfliteSeeds() {
 }  // namespace
 
 const Target kTflite{"tflite", runTflite, tfliteSeeds};
-
-std::string tfliteFile(const std::vector<TensorInfo>& inputs, const std::vector<TensorInfo>& outputs,
-                       bool softmax) {
-  using Ints = std::vector<int32_t>;
-  using tflite::TensorType;
-  flatbuffers::FlatBufferBuilder builder;
-  std::vector<flatbuffers::Offset<tflite::Tensor>> tensors;
-  const auto add = [&](const TensorInfo& info) {
-    const Ints signature(info.shape.begin(), info.shape.end());
-    Ints shape = signature;
-    std::ranges::replace(shape, kDynamic, 1);
-    const std::vector scales{info.quantization.scale};
-    const std::vector<int64_t> zeroPoints{info.quantization.zeroPoint};
-    const TensorType type = info.type == DataType::Int8    ? TensorType::Int8
-                            : info.type == DataType::Uint8 ? TensorType::Uint8
-                            : info.type == DataType::Int64 ? TensorType::Int64
-                                                           : TensorType::Float32;
-    const auto parameters = tflite::CreateQuantizationParametersDirect(builder, &scales, &zeroPoints);
-    tensors.push_back(
-        tflite::CreateTensorDirect(builder, &shape, type, info.name.c_str(), parameters, &signature));
-    return static_cast<int32_t>(tensors.size() - 1);
-  };
-  Ints ins;
-  Ints outs;
-  std::ranges::transform(inputs, std::back_inserter(ins), add);
-  std::vector<flatbuffers::Offset<tflite::Operator>> operators;
-  for (const TensorInfo& output : outputs) {
-    const Ints inner{add(output)};
-    const Ints outer{outs.emplace_back(add(output))};
-    operators.push_back(tflite::CreateOperatorDirect(builder, 0, &ins, &inner));
-    operators.push_back(tflite::CreateOperatorDirect(builder, 1, &inner, &outer));
-  }
-  constexpr int8_t kConvolution = 3, kDequantize = 6, kSoftmax = 25;
-  const std::vector graphs{tflite::CreateSubGraphDirect(builder, &tensors, &ins, &outs, &operators)};
-  const std::vector codes{tflite::CreateOperatorCode(builder, softmax ? kSoftmax : kConvolution),
-                          tflite::CreateOperatorCode(builder, kDequantize)};
-  const std::vector buffers{tflite::CreateBuffer(builder), tflite::CreateBuffer(builder, 0, 64, 8)};
-  tflite::FinishModelBuffer(builder, tflite::CreateModelDirect(builder, 3, &codes, &graphs, &buffers));
-  return std::string(textOf({builder.GetBufferPointer(), builder.GetSize()}));
-}
 
 }  // namespace saccade::fuzz

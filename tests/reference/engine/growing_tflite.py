@@ -25,6 +25,13 @@ def options(table: str, **fields: object) -> Any:
     return getattr(tflite, f"{table}OptionsT")(**fields)
 
 
+def empty_options(operator: str) -> Any:
+    """The table that converters give an operator even if it has nothing to say, where the schema has one."""
+    wanted = {"MAXIMUM": "MAXIMUMMINIMUM", "MINIMUM": "MAXIMUMMINIMUM"}.get(operator, operator.replace("_", ""))
+    names = [name.removesuffix("Options") for name in vars(tflite.BuiltinOptions)]
+    return next((options(name) for name in names if name.upper() == wanted), None)
+
+
 class RandomGraph(Dice):
     """LiteRT runs each operator alone as it is added, which rejects invalid ones and gives the values."""
 
@@ -68,6 +75,8 @@ class RandomGraph(Dice):
 
     def several(self, name: str, inputs: list[int], types: list[type], table: Any = None, shape: Sequence[int] = ()) -> list[int]:
         """LiteRT works out the outputs' `shape` itself, but for an operator of its delegate."""
+        if table is None and self.coin():
+            table = empty_options(name)
         file = TfliteGraph()
         indices = [
             ABSENT

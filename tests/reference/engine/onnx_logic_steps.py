@@ -32,6 +32,7 @@ def logic(g: RandomGraph, x: str) -> str:
         lambda: g.node("Not", condition(g, x)),
         lambda: g.node(g.pick("And", "Or", "Xor"), condition(g, x), condition(g, x)),
         lambda: g.node(g.pick("And", "Or", "Xor"), condition(g, x), condition(g, x)),
+        lambda: g.node("IsNaN", g.pick(x, g.input(np.where(g.noise(*g.shape(x)) > 1, np.nan, 1)))),
         lambda: g.node("Cast", whole(g, x), to=TensorProto.BOOL),
     )()
 
@@ -41,6 +42,7 @@ def choose(g: RandomGraph, x: str) -> str:
     return g.pick(
         lambda: g.node("Where", logic(g, x), *g.random.sample([x, other], 2)),
         lambda: g.either_way("Mul", x, g.as_float(logic(g, x))),
+        lambda: g.node("Div", g.node("CastLike", logic(g, x), x), g.as_float(g.node("Size", g.constant([0, 0])))),
         lambda: g.as_float(g.node("Where", logic(g, x), g.ints(3), g.ints(-2))),
     )()
 

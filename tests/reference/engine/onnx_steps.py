@@ -164,11 +164,11 @@ def activation(g: RandomGraph, x: str) -> str:
 
 def function(g: RandomGraph, x: str) -> str:
     positive = "Log", "Reciprocal", "Sqrt"
-    everywhere = "Abs Erf Softplus Softsign Mish Elu Selu Celu Gelu Swish Atan".split()
+    everywhere = "Abs Erf Softplus Mish Elu Selu Gelu Swish Atan Dropout".split()
     return g.pick(
         lambda: g.node(g.pick(*everywhere), x),
         lambda: g.node(g.pick(*everywhere), x),
-        lambda: g.node(g.pick("Elu", "Celu", "Selu", "Swish"), x, alpha=g.pick(0.5, 1.702)),
+        lambda: g.node(g.pick("Elu", "Selu", "Swish"), x, alpha=g.pick(0.5, 1.702)),
         lambda: g.node(g.pick(*positive), g.node("Add", g.node("Abs", x), g.constant(0.1))),
         lambda: g.node("Mul", x, g.node("Tanh", g.node("Softplus", x))),
     )()
@@ -177,7 +177,7 @@ def function(g: RandomGraph, x: str) -> str:
 def arithmetic(g: RandomGraph, x: str) -> str:
     shape = g.values[x].shape
     smaller = g.broadcast_shape(shape)
-    op = g.pick("Add", "Add", "Mul", "Sub", "Max", "Min", "Div", "Sum")
+    op = g.pick("Add", "Add", "Mul", "Sub", "Max", "Min", "Div", "Sum", "Mean")
     if op == "Div":
         return g.node(op, x, g.constant(g.noise(*smaller) ** 2 + 1))
     twins = [name for name in g.floats if g.values[name].shape == shape]
@@ -268,7 +268,7 @@ def softmax(g: RandomGraph, x: str) -> str:
 
 
 def reduce(g: RandomGraph, x: str) -> str:
-    op = "Reduce" + g.pick("Max", "Mean", "Sum", "Min", "Prod", "L1", "L2", "SumSquare", "LogSumExp")
+    op = "Reduce" + g.pick("Max", "Mean", "Sum", "Min", "Prod", "L1", "L2", "SumSquare")
     axes = g.pick([g.axis(x)], [g.axis(x)], [2, 3], [0, 2])
     return g.reduce(op, x, axes, keepdims=g.between(0, 1))
 

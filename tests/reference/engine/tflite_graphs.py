@@ -64,10 +64,16 @@ def non_max_suppression(g: RandomGraph) -> list[int]:
     return [*found, g.node("GATHER", boxes, found[0], table=options("Gather"))]
 
 
+def where_positive(g: RandomGraph) -> list[int]:
+    x = g.floats[0]
+    places = g.node("WHERE", g.node("GREATER", x, g.constant(1), gives=np.bool_), gives=np.int64)
+    return [g.node("GATHER_ND", x, places), g.node("TANH", x)]
+
+
 def tail_case(seed: int) -> Case | None:
     g = RandomGraph(seed)
     try:
-        outputs = g.pick(detection_post_process, non_max_suppression)(g)
+        outputs = g.pick(detection_post_process, detection_post_process, non_max_suppression, where_positive)(g)
     except MisfitError:
         return None
     return converted(seed, g, "float32", outputs)

@@ -270,6 +270,9 @@ def repeat(g: RandomGraph, x: int) -> int:
 def gather(g: RandomGraph, x: int) -> int:
     axis, shape = g.axis(x), g.shape(x)
     lead, kind, source = g.pick([], [3], [2, 2]), g.pick(np.int32, np.int64), g.pick(g.constant, g.input)
+    if g.between(0, 3) == 0:
+        indices = g.node("RANGE", g.ints(shape[axis] - 1), g.ints(-1), g.ints(-2))
+        return g.node("GATHER", x, indices, table=options("Gather", axis=axis))
     if g.coin():
         indices = source(g.numbers.integers(0, shape[axis], lead), kind)
         return g.node("GATHER", x, indices, table=options("Gather", axis=axis))
@@ -313,13 +316,15 @@ def condition(g: RandomGraph, x: int) -> int:
 
 def choose(g: RandomGraph, x: int) -> int:
     need(g.rank(x) <= 4)
+    keeping = options("Reducer", keepDims=True)
     chosen = g.pick(
         lambda: condition(g, x),
+        lambda: g.node(g.pick("REDUCE_ANY", "REDUCE_ALL"), condition(g, x), g.ints([g.axis(x)]), table=keeping),
         lambda: g.node("LOGICAL_NOT", condition(g, x)),
         lambda: g.node(g.pick("LOGICAL_AND", "LOGICAL_OR"), condition(g, x), condition(g, x)),
     )()
     return g.pick(
-        lambda: g.node("SELECT", chosen, x, g.node("TANH", x), gives=np.float32),
+        lambda: g.node("SELECT", condition(g, x), x, g.node(g.pick("TANH", "ZEROS_LIKE"), x), gives=np.float32),
         lambda: g.node("SELECT_V2", chosen, other_operand(g, x), x, gives=np.float32),
         lambda: g.as_float(chosen),
     )()

@@ -25,7 +25,7 @@ std::vector<uint8_t> smallModel(TensorType inputType = TensorType::Int8,
     const std::vector scales{scale};
     const std::vector zeroPoints{zeroPoint};
     const auto parameters = tflite::CreateQuantizationParametersDirect(builder, &scales, &zeroPoints);
-    return tflite::CreateTensorDirect(builder, &shape, type, name, parameters, &signature);
+    return tflite::CreateTensorDirect(builder, &shape, type, 0, name, parameters, false, 0, &signature);
   };
   const std::vector tensors{tensor("in", inputType, 0.5F, -3),
                             tensor("scores", TensorType::Int8, 0.25F, -128),
