@@ -77,7 +77,8 @@ std::vector<float> Choices::reals(const Shape& shape) {
 std::vector<uint8_t> Choices::bytes(const Shape& shape, DataType type) {
   std::vector<uint8_t> elements(fewElements(shape) * typeSize(type));
   const int first = below(256);
-  for (size_t i = 0; i < elements.size(); i += typeSize(type)) elements[i] = static_cast<uint8_t>(first + i * 37);
+  for (size_t i = 0; i < elements.size(); i += typeSize(type))
+    elements[i] = static_cast<uint8_t>(first + i * 37);
   return elements;
 }
 

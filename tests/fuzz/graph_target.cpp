@@ -9,7 +9,8 @@ void runGraph(Bytes bytes) {
   Choices choices(bytes);
   const bool isDetector = choices.below(8) == 7;
   const auto side = [&] { return choices.mostly(choices.between(1, 20)); };
-  const Shape shape{choices.pick({1, 1, 2}), isDetector ? 3 : choices.pick({3, 1, 8, 16, 18}), side(), side()};
+  const Shape shape{choices.pick({1, 1, 2}), isDetector ? 3 : choices.pick({3, 1, 8, 16, 18}), side(),
+                    side()};
   onnx::Model model = isDetector ? smallDetector(choices.below(kVariants)) : randomGraph(choices, shape);
   Shapes inputs = declaredShapes(model.graph.inputs);
   inputs[0] = shape;

@@ -56,7 +56,9 @@ void GraphWriter::window(const Shape& kernel) {
 std::string GraphWriter::reals(const Shape& shape) { return constant(shape, choices.reals(shape)); }
 
 std::string GraphWriter::bytes(const Shape& shape, DataType type) {
-  return model.graph.initializers.emplace_back(onnx::Tensor{newName(), type, shape, {}, choices.bytes(shape, type)}).name;
+  return model.graph.initializers
+      .emplace_back(onnx::Tensor{newName(), type, shape, {}, choices.bytes(shape, type)})
+      .name;
 }
 
 std::string GraphWriter::input(const Shape& shape, DataType type) {

@@ -36,7 +36,9 @@ class GraphWriter {
   std::string constant(const Shape& shape, const std::vector<Element>& elements) {
     return model.graph.initializers.emplace_back(onnx::Tensor::of(newName(), shape, elements)).name;
   }
-  std::string scalar(float value) { return constant({}, std::vector{choices.rarely() ? choices.oddReal() : value}); }
+  std::string scalar(float value) {
+    return constant({}, std::vector{choices.rarely() ? choices.oddReal() : value});
+  }
   std::string ints(const Shape& numbers) { return constant({std::ssize(numbers)}, choices.mostly(numbers)); }
   std::string reals(const Shape& shape);
   std::string bytes(const Shape& shape, DataType type);

@@ -14,7 +14,8 @@ namespace op = engine::op;
 double depthOf(const engine::Node& node) {
   if (node.inputs.empty()) return 1;
   const engine::Node& x = *node.inputs[0];
-  if (const auto* conv = node.as<op::Conv>()) return 1.0 * conv->window.y.size * conv->window.x.size * x.size(1);
+  if (const auto* conv = node.as<op::Conv>())
+    return 1.0 * conv->window.y.size * conv->window.x.size * x.size(1);
   if (const auto* pool = node.as<op::Pool>()) return 1.0 * pool->window.y.size * pool->window.x.size;
   const bool multiplies = node.is<op::MatMul>() || node.is<op::Dense>();
   return multiplies ? static_cast<double>(sizeAlong(x.shape, -1)) : 1;
@@ -36,9 +37,11 @@ Survey surveyOf(const engine::Source& source, const Shapes& inputs) {
 void fill(std::span<float> values, const TensorInfo& declared, bool isLeftOver) {
   const Quantization grid = declared.quantization;
   const bool isFloat = declared.type == DataType::Float32 || declared.type == DataType::Float16;
-  const bool isQuantized = grid.scale != 0 && (declared.type == DataType::Int8 || declared.type == DataType::Uint8);
+  const bool isQuantized =
+      grid.scale != 0 && (declared.type == DataType::Int8 || declared.type == DataType::Uint8);
   for (size_t i = 0; i < values.size(); ++i) {
-    const auto whole = static_cast<float>((i * 5 + (isLeftOver ? 1 : 0)) % (declared.type == DataType::Bool ? 2 : 13));
+    const auto whole =
+        static_cast<float>((i * 5 + (isLeftOver ? 1 : 0)) % (declared.type == DataType::Bool ? 2 : 13));
     if (isFloat) {
       values[i] = isLeftOver ? NAN : whole / 6 - 1;
     } else {
@@ -59,9 +62,13 @@ std::vector<float> runOnce(engine::Network& network, const std::vector<TensorInf
 
 }  // namespace
 
-Survey surveyOf(const onnx::Model& model, const Shapes& inputs) { return surveyOf(*engine::onnxSource(model), inputs); }
+Survey surveyOf(const onnx::Model& model, const Shapes& inputs) {
+  return surveyOf(*engine::onnxSource(model), inputs);
+}
 
-Survey surveyOf(Bytes tfliteFile, const Shapes& inputs) { return surveyOf(*engine::tfliteSource(tfliteFile), inputs); }
+Survey surveyOf(Bytes tfliteFile, const Shapes& inputs) {
+  return surveyOf(*engine::tfliteSource(tfliteFile), inputs);
+}
 
 void plan(engine::Network& network, const Shapes& inputs, Choices& choices) {
   std::vector<engine::InputShape> shapes;
@@ -75,7 +82,8 @@ void checkRunsAlike(engine::Network& network, const std::vector<TensorInfo>& inp
   const std::vector<float> first = runOnce(network, inputs, false);
   runOnce(network, inputs, true);
   const auto same = [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); };
-  check(std::ranges::equal(first, runOnce(network, inputs, false), same), "a run owes nothing to the one before");
+  check(std::ranges::equal(first, runOnce(network, inputs, false), same),
+        "a run owes nothing to the one before");
 }
 
 }  // namespace saccade::fuzz

@@ -10,7 +10,7 @@ using Shapes = std::vector<Shape>;
 
 // What the importer makes of a model.
 struct Survey {
-  Shapes outputs;  // none where they depend on values
+  Shapes outputs;             // none where they depend on values
   bool isQuickToRun = false;  // planning must be quick for any model
 };
 
@@ -40,7 +40,8 @@ auto orRefusal(auto work) {
 
 // Opens, plans and, if that is quick, runs. Throws an Error for a refusal. Returns null where it did not run.
 template <class Model>
-std::unique_ptr<engine::Network> exercise(const Model& model, const std::vector<TensorInfo>& declared, Shapes inputs, Choices& choices) {
+std::unique_ptr<engine::Network> exercise(const Model& model, const std::vector<TensorInfo>& declared,
+                                          Shapes inputs, Choices& choices) {
   static engine::ThreadPool pool;
   return orRefusal([&]() -> std::unique_ptr<engine::Network> {
     auto network = engine::Network::open(model, pool, choices.between(1, 3));

@@ -60,8 +60,9 @@ class Grower : GraphWriter {
     if (kind == 7) return addQuantizedLayer(*this, x.name, x.shape);
     if (kind == 6) return addSpelledLayer(*this, x.name, x.shape);
     using namespace engine::from_onnx;
-    const auto table = std::array{imageOperators(), imageOperators(), mathOperators(), layerOperators(),
-                                  shapeOperators(), choices.coin() ? mathOperators() : shapeOperators()}[kind];
+    const auto table = std::array{
+        imageOperators(), imageOperators(), mathOperators(),
+        layerOperators(), shapeOperators(), choices.coin() ? mathOperators() : shapeOperators()}[kind];
     const std::string_view op = choices.among(table).name;
     const bool takesTruths = isAmong(op, "Where And Or Xor Not") && choices.coin();
     node(op, {takesTruths ? node("Less", {x.name, scalar(0.5F)}) : x.name});
@@ -121,7 +122,8 @@ class Grower : GraphWriter {
   }
 
   void fitMathOperator() {
-    if (is("Add Sub Mul Div Max Min Pow PRelu Mod Sum Mean CastLike Equal Less Greater LessOrEqual GreaterOrEqual")) {
+    if (is("Add Sub Mul Div Max Min Pow PRelu Mod Sum Mean CastLike Equal Less Greater LessOrEqual "
+           "GreaterOrEqual")) {
       add(operand());
       if (choices.below(4) == 3) std::swap(last().inputs[0], last().inputs[1]);
     } else if (is("BatchNormalization")) {
@@ -154,8 +156,7 @@ class Grower : GraphWriter {
     } else if (is("LeakyRelu HardSigmoid")) {
       real("alpha", choices.real());
     } else if (is("Gemm MatMul")) {
-      add(choices.coin() ? choices.among(values_).name
-                          : reals({size(-1), choices.between(1, 20)}));
+      add(choices.coin() ? choices.among(values_).name : reals({size(-1), choices.between(1, 20)}));
       if (is("MatMul")) return;
       add(reals({}));
       maybe("transA");
@@ -191,7 +192,8 @@ class Grower : GraphWriter {
       add(ints(choices.some(rank() + (is("Expand") ? choices.below(2) : 0), 1, 2)));
     } else if (is("Gather GatherElements")) {
       const Shape shape = is("Gather") ? choices.some(choices.below(3), 1, 2) : Shape(rank(), 1);
-      add(choices.coin() ? choices.among(values_).name : constant(shape, choices.some(elementCount(shape), -1, 1)));
+      add(choices.coin() ? choices.among(values_).name
+                         : constant(shape, choices.some(elementCount(shape), -1, 1)));
       set("axis", axis());
     } else if (is("GatherND ScatterND")) {
       const int depth = choices.between(1, std::max(rank(), 1));

@@ -15,7 +15,8 @@ void addLayerNorm(GraphWriter& w, const std::string& x, const Shape& shape) {
   const auto centred = w.choices.coin() ? w.node("Sub", {x, mean(x)}) : x;
   const auto variance = w.node("Add", {mean(w.node("Pow", {centred, w.scalar(2)})), w.scalar(1e-5F)});
   const auto plain = w.node("Div", {centred, w.node("Sqrt", {variance})});
-  w.node("Add", {w.node("Mul", {plain, w.reals({sizeAlong(shape, -1)})}), w.reals(w.choices.broadcastTo(shape))});
+  w.node("Add",
+         {w.node("Mul", {plain, w.reals({sizeAlong(shape, -1)})}), w.reals(w.choices.broadcastTo(shape))});
 }
 
 void addGelu(GraphWriter& w, const std::string& x) {
@@ -57,12 +58,15 @@ Names anyGrid(GraphWriter& w, DataType type, const Shape& shape = {}) {
 }
 
 void addMicrosoftLayer(GraphWriter& w, const Names& x, const Names& grid, const Shape& shape) {
-  const std::string op = w.choices.word("Add Mul Sigmoid LeakyRelu Concat GlobalAveragePool AveragePool Softmax Gemm");
+  const std::string op =
+      w.choices.word("Add Mul Sigmoid LeakyRelu Concat GlobalAveragePool AveragePool Softmax Gemm");
   if (op == "Gemm") {
     const Names weights{w.bytes({sizeAlong(shape, -1), 5}, DataType::Int8)};
     w.node("QGemm", x + weights + anyGrid(w, DataType::Int8) + Names{w.bytes({5}, DataType::Int32)} + grid);
   } else {
-    w.node("QLinear" + op, op == "Concat" ? grid + x + x : op == "Add" || op == "Mul" ? x + x + grid : x + grid);
+    w.node("QLinear" + op, op == "Concat"               ? grid + x + x
+                           : op == "Add" || op == "Mul" ? x + x + grid
+                                                        : x + grid);
   }
   w.last().domain = "com.microsoft";
   if (op == "Concat" || op == "Softmax") w.set("axis", w.choices.between(-1, 1));
@@ -97,8 +101,10 @@ void addQuantizedLayer(GraphWriter& w, const std::string& x, const Shape& shape)
     w.window(kernel);
   };
   const DataType weightKind = anyKind();
-  const Shape weightShape = isConv ? Shape{outputs, shape[1] / groups, kernel[0], kernel[1]} : Shape{sizeAlong(shape, -1), outputs};
-  const Names weights = Names{w.bytes(weightShape, weightKind)} + anyGrid(w, weightKind, choices.coin() ? Shape{outputs} : Shape{});
+  const Shape weightShape =
+      isConv ? Shape{outputs, shape[1] / groups, kernel[0], kernel[1]} : Shape{sizeAlong(shape, -1), outputs};
+  const Names weights = Names{w.bytes(weightShape, weightKind)} +
+                        anyGrid(w, weightKind, choices.coin() ? Shape{outputs} : Shape{});
 
   const int form = choices.below(5);
   if (form == 4) {
@@ -152,18 +158,21 @@ Names addTail(GraphWriter& w, const std::string& x, const Shape& shape) {
     scores = w.node("GatherND", {scores, rows});
     if (choices.coin()) outputs.push_back(places);
   }
-  const auto kept = w.node("NonMaxSuppression", {w.node("Reshape", {boxes, w.ints({1, -1, 4})}),
-                                                 w.node("Reshape", {scores, w.ints({1, 1, -1})}),
-                                                 w.ints({choices.between(0, 30)}), w.scalar(choices.real() / 4)});
+  const auto kept =
+      w.node("NonMaxSuppression",
+             {w.node("Reshape", {boxes, w.ints({1, -1, 4})}), w.node("Reshape", {scores, w.ints({1, 1, -1})}),
+              w.ints({choices.between(0, 30)}), w.scalar(choices.real() / 4)});
   if (choices.coin()) w.add(w.scalar(choices.real() - 1));
   w.maybe("center_point_box");
   const auto chosen = along(1, "Gather", {kept, w.constant({}, Shape{choices.mostly(2)})});
   outputs.push_back(along(0, "Gather", {boxes, chosen}));
   if (choices.coin()) {
     const auto missing = w.node("Sub", {w.ints({30}), w.node("Shape", {chosen})});
-    outputs.back() = w.node("Pad", {outputs.back(), along(0, "Concat", {w.ints({0, 0}), missing, w.ints({0})})});
+    outputs.back() =
+        w.node("Pad", {outputs.back(), along(0, "Concat", {w.ints({0, 0}), missing, w.ints({0})})});
   }
-  if (choices.coin()) outputs.push_back(w.node(choices.word("Identity Shape ReduceMax Softmax NonZero Squeeze"), {kept}));
+  if (choices.coin())
+    outputs.push_back(w.node(choices.word("Identity Shape ReduceMax Softmax NonZero Squeeze"), {kept}));
   return outputs;
 }
 

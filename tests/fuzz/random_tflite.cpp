@@ -16,7 +16,8 @@ struct Recipe {
   std::string_view operators;
   std::string_view operands;
   std::string_view options;
-  std::string_view outputs = "x";  // like the input, or i for integers, b for booleans, f for floats, ? for any
+  std::string_view outputs =
+      "x";  // like the input, or i for integers, b for booleans, f for floats, ? for any
 };
 
 constexpr Recipe kOneOperand{"", "x"};
@@ -83,8 +84,10 @@ class TfliteGrower {
   explicit TfliteGrower(Choices& choices) : choices_(choices) {}
 
   TfliteModel grow() {
-    const Shape shape{choices_.pick({1, 1, 2}), choices_.between(1, 20), choices_.between(1, 20), choices_.pick({3, 1, 8, 16, 18})};
-    values_ = {input(shape, choices_.pick({DataType::Float32, DataType::Float32, DataType::Int8, DataType::Uint8}))};
+    const Shape shape{choices_.pick({1, 1, 2}), choices_.between(1, 20), choices_.between(1, 20),
+                      choices_.pick({3, 1, 8, 16, 18})};
+    values_ = {
+        input(shape, choices_.pick({DataType::Float32, DataType::Float32, DataType::Int8, DataType::Uint8}))};
     constexpr int kMostOperators = 10;
     for (int count = choices_.between(1, kMostOperators); count > 0; --count) tryOperator();
     model_.outputs = {values_.back()};
@@ -102,17 +105,20 @@ class TfliteGrower {
     const TfliteModel before = model_;
     x_ = choices_.below(4) == 3 ? choices_.among(values_) : values_.back();
     like_ = model_.tensors[x_];
-    const auto table = choices_.pick({imageOperators(), imageOperators(), imageOperators(), mathOperators(), mathOperators(),
-                                      shapeOperators(), shapeOperators(), selectionOperators()});
+    const auto table =
+        choices_.pick({imageOperators(), imageOperators(), imageOperators(), mathOperators(), mathOperators(),
+                       shapeOperators(), shapeOperators(), selectionOperators()});
     const Operator& row = choices_.among(table);
-    const auto found = std::ranges::find_if(kRecipes, [&](const Recipe& each) { return isAmong(row.name, each.operators); });
+    const auto found =
+        std::ranges::find_if(kRecipes, [&](const Recipe& each) { return isAmong(row.name, each.operators); });
     const Recipe& recipe = found == kRecipes.end() ? kOneOperand : *found;
     width_ = row.name == "DEPTHWISE_CONV_2D" ? size(-1) : choices_.pick({8, 1, 3, 16, 17});
 
     TfliteModel::Operator step{.code = row.number, .optionsType = row.optionsType};
     for (const char letter : recipe.operands) step.inputs.push_back(operand(letter));
     for (const char letter : recipe.options) step.options.push_back(option(letter));
-    for (const char letter : recipe.outputs) step.outputs.push_back(output(letter, row.trait == Operator::CopiesCodes));
+    for (const char letter : recipe.outputs)
+      step.outputs.push_back(output(letter, row.trait == Operator::CopiesCodes));
     if (row.number == tflite::kCustomOperator) {
       step.customCode = row.name;
       step.customOptions = row.trait == Operator::Selects ? detectionOptions() : transposeOptions();
@@ -142,7 +148,8 @@ class TfliteGrower {
     switch (letter) {
       case 'x': return x_;
       case 't': return choices_.coin() ? x_ : likeInput(like_.shape);  // its twin
-      case 'o': return choices_.coin() ? choices_.among(values_) : likeInput(choices_.broadcastTo(like_.shape));
+      case 'o':
+        return choices_.coin() ? choices_.among(values_) : likeInput(choices_.broadcastTo(like_.shape));
       case 'k': return numbers(like_, {});
       case '0': return model_.constant(DataType::Float32, {}, std::vector{0.F});
       case 'B': return input(like_.shape, DataType::Bool);
@@ -180,11 +187,11 @@ class TfliteGrower {
       case '2': return integer(2);
       case 's': return integer(choices_.pick({1, 1, 2, 3}));  // a stride or a size
       case 'a': return integer(axis());
-      case 'm': return integer(choices_.below(16));                  // a mask
+      case 'm': return integer(choices_.below(16));                 // a mask
       case 'e': return integer(choices_.pick({0, 0, 0, 1, 2, 4}));  // one that is mostly empty
       case 'r': return choices_.real();
       case 'v': return TfliteModel::Ints(choices_.below(2), integer(-1));
-      case 'T': return static_cast<int8_t>(integer(2));                        // int32
+      case 'T': return static_cast<int8_t>(integer(2));                  // int32
       case 'f': return static_cast<int8_t>(integer(choices_.below(4)));  // an activation
       default: return static_cast<int8_t>(integer(choices_.below(2)));
     }
@@ -192,7 +199,8 @@ class TfliteGrower {
 
   int output(char letter, bool keepsGrid) {
     if (letter == 'x' && keepsGrid) return model_.add({"", like_.type, {}, like_.scales, like_.zeroPoints});
-    const DataType any = choices_.pick({DataType::Float32, DataType::Int8, DataType::Uint8, DataType::Int32, DataType::Int16, DataType::Int64});
+    const DataType any = choices_.pick({DataType::Float32, DataType::Int8, DataType::Uint8, DataType::Int32,
+                                        DataType::Int16, DataType::Int64});
     const DataType type = letter == 'x'   ? like_.type
                           : letter == 'i' ? DataType::Int32
                           : letter == 'b' ? DataType::Bool
@@ -215,8 +223,10 @@ class TfliteGrower {
       options.Int("num_classes", choices_.mostly(choices_.between(2, 3)));
       options.Int("max_classes_per_detection", choices_.mostly(1));
       options.Bool("use_regular_nms", choices_.coin());
-      for (const char* name : {"max_detections", "detections_per_class"}) options.Int(name, choices_.mostly(choices_.below(12)));
-      for (const char* name : {"y_scale", "x_scale", "h_scale", "w_scale", "nms_score_threshold", "nms_iou_threshold"})
+      for (const char* name : {"max_detections", "detections_per_class"})
+        options.Int(name, choices_.mostly(choices_.below(12)));
+      for (const char* name :
+           {"y_scale", "x_scale", "h_scale", "w_scale", "nms_score_threshold", "nms_iou_threshold"})
         options.Float(name, choices_.real() / 4);
     });
     options.Finish();
@@ -227,11 +237,14 @@ class TfliteGrower {
   }
 
   Tensor tensor(const Shape& shape, DataType type) {
-    if (type != DataType::Int8 && type != DataType::Uint8 && type != DataType::Int16) return {"", type, shape};
+    if (type != DataType::Int8 && type != DataType::Uint8 && type != DataType::Int16)
+      return {"", type, shape};
     return {"", type, shape, {choices_.real() / 64}, {choices_.mostly(choices_.below(128))}};
   }
 
-  int input(const Shape& shape, DataType type) { return model_.inputs.emplace_back(model_.add(tensor(shape, type))); }
+  int input(const Shape& shape, DataType type) {
+    return model_.inputs.emplace_back(model_.add(tensor(shape, type)));
+  }
 
   // A constant of another tensor's type and grid.
   int numbers(Tensor like, const Shape& shape) {
@@ -240,7 +253,9 @@ class TfliteGrower {
     return model_.constant(like, choices_.bytes(shape, like.type));
   }
 
-  int likeInput(const Shape& shape) { return choices_.coin() ? numbers(like_, shape) : input(shape, like_.type); }
+  int likeInput(const Shape& shape) {
+    return choices_.coin() ? numbers(like_, shape) : input(shape, like_.type);
+  }
 
   int weights(const Shape& shape, int axis) {
     if (like_.type == DataType::Float32 && choices_.coin()) return numbers(like_, shape);

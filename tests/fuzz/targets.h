@@ -31,7 +31,8 @@ struct Target {
 };
 
 extern const Target kOnnx, kGraph, kTflite, kTfliteGraph, kLiteral, kSidecar, kImage, kFusion;
-inline const std::vector kTargets{&kOnnx, &kGraph, &kTflite, &kTfliteGraph, &kLiteral, &kSidecar, &kImage, &kFusion};
+inline const std::vector kTargets{&kOnnx,    &kGraph,   &kTflite, &kTfliteGraph,
+                                  &kLiteral, &kSidecar, &kImage,  &kFusion};
 
 inline void check(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);

@@ -35,7 +35,8 @@ class TfliteWriter {
     for (const auto& each : model.tensors) tensors.push_back(tensor(each));
     std::vector<Offset<tflite::Operator>> operators;
     for (const auto& each : model.operators) operators.push_back(step(each));
-    const std::vector graphs{tflite::CreateSubGraphDirect(builder_, &tensors, &model.inputs, &model.outputs, &operators)};
+    const std::vector graphs{
+        tflite::CreateSubGraphDirect(builder_, &tensors, &model.inputs, &model.outputs, &operators)};
     std::vector<Offset<tflite::Buffer>> buffers;
     for (const auto& data : model.buffers) buffers.push_back(tflite::CreateBuffer(builder_, list(data)));
     buffers.push_back(tflite::CreateBuffer(builder_, 0, 64, 8));  // one that is said to lie outside
@@ -46,7 +47,8 @@ class TfliteWriter {
  private:
   template <class Element>
   Offset<flatbuffers::Vector<Element>> list(const std::vector<Element>& elements) {
-    const std::string bytes(reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(Element));
+    const std::string bytes(reinterpret_cast<const char*>(elements.data()),
+                            elements.size() * sizeof(Element));
     flatbuffers::uoffset_t& known = lists_[{sizeof(Element), bytes}];
     if (known == 0) known = builder_.CreateVector(elements).o;
     return known;
@@ -56,10 +58,11 @@ class TfliteWriter {
     const Ints signature(tensor.shape.begin(), tensor.shape.end());
     Ints shape = signature;
     std::ranges::replace(shape, kDynamic, 1);
-    const auto parameters =
-        tflite::CreateQuantizationParameters(builder_, list(tensor.scales), list(tensor.zeroPoints), 0, tensor.quantizedAxis);
+    const auto parameters = tflite::CreateQuantizationParameters(
+        builder_, list(tensor.scales), list(tensor.zeroPoints), 0, tensor.quantizedAxis);
     return tflite::CreateTensor(builder_, list(shape), storedType(tensor.type), tensor.buffer,
-                                builder_.CreateSharedString(tensor.name), parameters, false, 0, list(signature));
+                                builder_.CreateSharedString(tensor.name), parameters, false, 0,
+                                list(signature));
   }
 
   Offset<tflite::Opaque> table(const std::vector<TfliteModel::Option>& fields) {
@@ -86,10 +89,12 @@ class TfliteWriter {
     const auto [known, isNew] = codeIndices_.try_emplace({step.code, step.customCode}, codes_.size());
     if (isNew) {
       const char* custom = step.customCode.empty() ? nullptr : step.customCode.c_str();
-      codes_.push_back(tflite::CreateOperatorCodeDirect(builder_, static_cast<int8_t>(std::min(step.code, 127)), custom, step.code));
+      codes_.push_back(tflite::CreateOperatorCodeDirect(
+          builder_, static_cast<int8_t>(std::min(step.code, 127)), custom, step.code));
     }
-    return tflite::CreateOperator(builder_, known->second, list(step.inputs), list(step.outputs), step.optionsType,
-                                  step.optionsType == 0 ? 0 : table(step.options), list(step.customOptions));
+    return tflite::CreateOperator(builder_, known->second, list(step.inputs), list(step.outputs),
+                                  step.optionsType, step.optionsType == 0 ? 0 : table(step.options),
+                                  list(step.customOptions));
   }
 
   flatbuffers::FlatBufferBuilder builder_;
@@ -118,7 +123,8 @@ std::string tfliteFile(const std::vector<TensorInfo>& inputs, const std::vector<
   constexpr int kConvolution = 3, kDequantize = 6, kSoftmax = 25;
   TfliteModel model;
   const auto add = [&](const TensorInfo& info) {
-    return model.add({info.name, info.type, info.shape, {info.quantization.scale}, {info.quantization.zeroPoint}});
+    return model.add(
+        {info.name, info.type, info.shape, {info.quantization.scale}, {info.quantization.zeroPoint}});
   };
   std::ranges::transform(inputs, std::back_inserter(model.inputs), add);
   for (const TensorInfo& output : outputs) {

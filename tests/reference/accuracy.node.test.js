@@ -18,7 +18,11 @@ const SSD = {
     const [boxes, classes, scores, [count]] = Object.values(outputs).map(({ data }) => data);
     return Array.from({ length: count }, (_, i) => {
       const [top, left, bottom, right] = boxes.subarray(4 * i);
-      return { box: [left * width, top * height, right * width, bottom * height], score: scores[i], classId: classes[i] };
+      return {
+        box: [left * width, top * height, right * width, bottom * height],
+        score: scores[i],
+        classId: classes[i],
+      };
     });
   },
 };
@@ -28,11 +32,16 @@ async function findOnBuiltin(model, options) {
   const results = await detector
     .predict(photos.map(dataFile), { confThreshold: 0.001 })
     .finally(() => detector.dispose());
-  return results.map((result) => Array.from(result, (each) => [...each.bbox.asXyxy(), each.confidence, each.classId]));
+  return results.map((result) =>
+    Array.from(result, (each) => [...each.bbox.asXyxy(), each.confidence, each.classId]),
+  );
 }
 
 test("mAP is 1 for the labels themselves, and falls with each miss and each false box before them", () => {
-  const [a, b] = [[0, 0, 10, 10, 0.5, 0], [20, 0, 30, 10, 0.4, 0]];
+  const [a, b] = [
+    [0, 0, 10, 10, 0.5, 0],
+    [20, 0, 30, 10, 0.4, 0],
+  ];
   expect(meanAveragePrecision([[a, b]], [[a, b]])).toBe(1);
   expect(meanAveragePrecision([[a]], [[a, b]])).toBeCloseTo(51 / 101);
   expect(meanAveragePrecision([[a, b]], [[b]])).toBeCloseTo(0.5);
@@ -43,7 +52,10 @@ test.skipIf(!hasData).each(Object.keys(found))("%s loses at most 0.01 of mAP", a
   const isSsd = model.includes("ssd");
   const wanted = labels.map((rows) => rows.filter((row) => !model.includes("pose") || row[5] === PERSON));
   const score = (all) =>
-    meanAveragePrecision(all.map((rows) => rows.map((row) => (isSsd ? row.with(5, withoutGaps(row[5])) : row))), wanted);
+    meanAveragePrecision(
+      all.map((rows) => rows.map((row) => (isSsd ? row.with(5, withoutGaps(row[5])) : row))),
+      wanted,
+    );
   const [ours, theirs] = [score(await findOnBuiltin(model, isSsd ? SSD : {})), score(found[model])];
   if (inject("long")) console.log(`${model}: mAP ${ours.toFixed(4)}, and ${theirs.toFixed(4)} in Python`);
   expect(theirs).toBeGreaterThan(0.15);

@@ -40,11 +40,14 @@ const MAY_BE_REFUSED = { float: 0.15, quantized: 0.1, tails: 0.15, odd: 0.7 };
 describe.each(["onnx", "tflite"])("random %s graphs", (format) => {
   const groups = Object.keys(MAY_BE_REFUSED).map((kind) => `${format}-${kind}`);
 
-  test.each(Object.entries(MAY_BE_REFUSED))("%s ones give the reference's outputs, or are refused", async (kind, most) => {
-    const { right, faults, refusals } = await reportOn(`${format}-${kind}`);
-    expect(faults).toEqual([]);
-    expect(refusals.length / (refusals.length + right.length), refusals.join("\n")).toBeLessThan(most);
-  });
+  test.each(Object.entries(MAY_BE_REFUSED))(
+    "%s ones give the reference's outputs, or are refused",
+    async (kind, most) => {
+      const { right, faults, refusals } = await reportOn(`${format}-${kind}`);
+      expect(faults).toEqual([]);
+      expect(refusals.length / (refusals.length + right.length), refusals.join("\n")).toBeLessThan(most);
+    },
+  );
 
   test("cover every operator that the importer has", async () => {
     expect(await unproven(format, groups)).toEqual([]);

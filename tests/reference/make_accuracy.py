@@ -1,4 +1,4 @@
-"""What each quantised COCO model in SACCADE_DATA finds in Python on the labelled photos, for accuracy.node.test.js."""
+"""What each quantised COCO model in SACCADE_DATA finds in Python on the labelled photos."""
 
 import offline_ultralytics  # noqa: F401  # isort: skip
 
@@ -31,7 +31,9 @@ def ssd(file: Path) -> Predictor:
 
     def predict(photo: Path) -> Rows:
         image = cv2.imread(str(photo))[..., ::-1]
-        interpreter.set_tensor(interpreter.get_input_details()[0]["index"], cv2.resize(image, (300, 300))[None])
+        interpreter.set_tensor(
+            interpreter.get_input_details()[0]["index"], cv2.resize(image, (300, 300))[None]
+        )
         interpreter.invoke()
         boxes, classes, scores, count = (
             interpreter.get_tensor(output["index"])[0] for output in interpreter.get_output_details()
@@ -58,7 +60,9 @@ def labels_of(photo: Path) -> Rows:
     file = photo.parents[2] / "labels/val" / f"{photo.stem}.txt"
     rows = np.array(file.read_text().split(), float).reshape(-1, 5)
     centres, sizes = rows[:, 1:3] * (width, height), rows[:, 3:] * (width, height)
-    return np.column_stack([centres - sizes / 2, centres + sizes / 2, np.ones(len(rows)), rows[:, 0]]).tolist()
+    return np.column_stack(
+        [centres - sizes / 2, centres + sizes / 2, np.ones(len(rows)), rows[:, 0]]
+    ).tolist()
 
 
 def record(data: Path) -> dict[str, object]:

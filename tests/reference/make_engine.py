@@ -1,13 +1,14 @@
-"""Records onnxruntime's and LiteRT's outputs for random and for real graphs, which the builtin engine must match."""
+"""Records onnxruntime's and LiteRT's outputs for random and real graphs, which builtin must match."""
 
 import os
 import sys
 from pathlib import Path
 
-from engine import onnx_graphs, onnx_tails, tflite_graphs
 from engine.cases import write_cases
 from engine.onnx_node_tests import node_cases
 from engine.real_files import float_cases, whole_case
+
+from engine import onnx_graphs, onnx_tails, tflite_graphs
 
 ROOT = Path(__file__).parent.parent.parent
 RANDOM = {

@@ -7,12 +7,19 @@ const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.
 const area = ([x1, y1, x2, y2]) => Math.max(0, x2 - x1) * Math.max(0, y2 - y1);
 
 function iou(a, b) {
-  const shared = area([Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])]);
+  const shared = area([
+    Math.max(a[0], b[0]),
+    Math.max(a[1], b[1]),
+    Math.min(a[2], b[2]),
+    Math.min(a[3], b[3]),
+  ]);
   return shared / (area(a) + area(b) - shared);
 }
 
 function averagePrecision(found, labels, threshold) {
-  const ranked = found.flatMap((rows, photo) => rows.map((row) => ({ row, photo }))).sort((a, b) => b.row[4] - a.row[4]);
+  const ranked = found
+    .flatMap((rows, photo) => rows.map((row) => ({ row, photo })))
+    .sort((a, b) => b.row[4] - a.row[4]);
   const total = labels.flat().length;
   const taken = new Set();
   const curve = ranked.map(({ row, photo }, rank) => {

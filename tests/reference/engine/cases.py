@@ -1,4 +1,4 @@
-"""Writes the cases that cases.js reads: a model, its inputs, and the outputs that its reference engine gave."""
+"""Writes the cases that cases.js reads: a model, its inputs, and its reference engine's outputs."""
 
 import json
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ class Case:
     inputs: list[Tensor]
     outputs: list[Tensor]
     operators: Iterable[str] = field(default_factory=list)
-    # Several quantised layers follow each other, so one that rounds the other way moves the next ones further.
+    # Several quantised layers follow each other, so one's rounding moves the next one further.
     is_chain: bool = False
 
 

@@ -22,7 +22,10 @@ const distance = (actual, expected) =>
 
 /** A ten-thousandth of the tensor's largest value. */
 export function allowedForFloats(expected) {
-  const largest = expected.reduce((most, value) => (Number.isFinite(value) ? Math.max(most, Math.abs(value)) : most), 1);
+  const largest = expected.reduce(
+    (most, value) => (Number.isFinite(value) ? Math.max(most, Math.abs(value)) : most),
+    1,
+  );
   return () => 1e-4 * largest;
 }
 
@@ -33,7 +36,8 @@ const MEAN_STEPS = 0.35;
 
 /** What is wrong with one output, or nothing. */
 export function faultOf(actual, output, expected, { isChain = false, allowedFor = allowedForFloats } = {}) {
-  if (String(actual.dims) !== String(output.dims)) return `has the shape [${actual.dims}], not [${output.dims}]`;
+  if (String(actual.dims) !== String(output.dims))
+    return `has the shape [${actual.dims}], not [${output.dims}]`;
   const allowed = output.scale ? () => 1.01 * output.scale : allowedFor(expected);
   const ours = (i) => actual.data[i * output.stride];
   let [wrong, worst, worstExcess, sum] = [0, 0, 0, 0];
@@ -44,7 +48,8 @@ export function faultOf(actual, output, expected, { isChain = false, allowedFor 
     if (!(excess <= 1)) wrong++;
     if (!(excess <= worstExcess)) [worst, worstExcess] = [i, excess];
   }
-  const mayBeWrong = isChain && output.scale ? Math.ceil(SHARE_PAST_ONE_STEP_IN_A_CHAIN * expected.length) : 0;
+  const mayBeWrong =
+    isChain && output.scale ? Math.ceil(SHARE_PAST_ONE_STEP_IN_A_CHAIN * expected.length) : 0;
   if (wrong > mayBeWrong) {
     const example = `${ours(worst)}, not ${expected[worst]}: ${worstExcess.toFixed(1)} times what is allowed`;
     return `has ${wrong} of ${expected.length} values wrong. At ${worst} it has ${example}`;

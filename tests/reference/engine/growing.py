@@ -37,7 +37,9 @@ def grid_for(values: np.ndarray, kind: type, narrowing: float = 1) -> tuple[floa
     return scale, round(-low / scale) + int(np.iinfo(kind).min)
 
 
-def quantized(values: np.ndarray, scale: np.ndarray | float, zero: np.ndarray | int, kind: type) -> np.ndarray:
+def quantized(
+    values: np.ndarray, scale: np.ndarray | float, zero: np.ndarray | int, kind: type
+) -> np.ndarray:
     limits = np.iinfo(kind)
     return np.asarray(np.clip(np.round(np.float64(values) / scale) + zero, limits.min, limits.max), kind)
 

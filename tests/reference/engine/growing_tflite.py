@@ -27,7 +27,9 @@ def options(table: str, **fields: object) -> Any:
 
 def empty_options(operator: str) -> Any:
     """The table that converters give an operator even if it has nothing to say, where the schema has one."""
-    wanted = {"MAXIMUM": "MAXIMUMMINIMUM", "MINIMUM": "MAXIMUMMINIMUM"}.get(operator, operator.replace("_", ""))
+    wanted = {"MAXIMUM": "MAXIMUMMINIMUM", "MINIMUM": "MAXIMUMMINIMUM"}.get(
+        operator, operator.replace("_", "")
+    )
     names = [name.removesuffix("Options") for name in vars(tflite.BuiltinOptions)]
     return next((options(name) for name in names if name.upper() == wanted), None)
 
@@ -73,7 +75,9 @@ class RandomGraph(Dice):
         self.inputs.append(len(self.values))
         return self.add(np.asarray(value, dtype))
 
-    def several(self, name: str, inputs: list[int], types: list[type], table: Any = None, shape: Sequence[int] = ()) -> list[int]:
+    def several(
+        self, name: str, inputs: list[int], types: list[type], table: Any = None, shape: Sequence[int] = ()
+    ) -> list[int]:
         """LiteRT works out the outputs' `shape` itself, but for an operator of its delegate."""
         if table is None and self.coin():
             table = empty_options(name)
@@ -86,7 +90,9 @@ class RandomGraph(Dice):
             else file.tensor(self.shape(x), self.values[x].dtype.name.upper())
             for x in inputs
         ]
-        fed = [(i, x) for i, x in zip(indices, inputs, strict=True) if x != ABSENT and x not in self.constants]
+        fed = [
+            (i, x) for i, x in zip(indices, inputs, strict=True) if x != ABSENT and x not in self.constants
+        ]
         file.graph.inputs = [index for index, _ in fed]
         file.graph.outputs = [file.tensor(tuple(shape), np.dtype(kind).name.upper()) for kind in types]
         file.operator(name, indices, file.graph.outputs, table)

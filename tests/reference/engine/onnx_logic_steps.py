@@ -42,7 +42,9 @@ def choose(g: RandomGraph, x: str) -> str:
     return g.pick(
         lambda: g.node("Where", logic(g, x), *g.random.sample([x, other], 2)),
         lambda: g.either_way("Mul", x, g.as_float(logic(g, x))),
-        lambda: g.node("Div", g.node("CastLike", logic(g, x), x), g.as_float(g.node("Size", g.constant([0, 0])))),
+        lambda: g.node(
+            "Div", g.node("CastLike", logic(g, x), x), g.as_float(g.node("Size", g.constant([0, 0])))
+        ),
         lambda: g.as_float(g.node("Where", logic(g, x), g.ints(3), g.ints(-2))),
     )()
 

@@ -10,7 +10,10 @@ from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
 LARGEST_INPUT_INTEGER = 2**23  # network.h promises nothing past it
-TYPES = "float16 float32 float64 bool int8 uint8 int16 uint16 int32 uint32 int64 uint64".split()
+TYPES = [
+    "float16", "float32", "float64", "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
+    "uint64",
+]  # fmt: skip
 
 
 def array_of(value: object) -> np.ndarray | None:

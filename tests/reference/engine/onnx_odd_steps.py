@@ -58,7 +58,8 @@ def resize(g: RandomGraph, x: str) -> str:
         return g.node(op, x, g.constant(factors), **g.some(mode=["nearest", "linear"]))
     modes = "half_pixel pytorch_half_pixel align_corners asymmetric"
     modes += " half_pixel_symmetric tf_crop_and_resize tf_half_pixel_for_nn"
-    options = g.some(mode=["nearest", "linear", "linear", "cubic"],
+    options = g.some(
+        mode=["nearest", "linear", "linear", "cubic"],
         coordinate_transformation_mode=[*modes.split()],
         nearest_mode=["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"],
     ) | g.pick(
@@ -209,7 +210,9 @@ def normalize(g: RandomGraph, x: str) -> str:
     axis = g.axis(x)
     shape = g.shape(x)[axis:]
     need(np.prod(shape) > 3)
-    scale, bias = (g.pick(g.constant, g.input)(g.noise(*g.pick(shape, g.broadcast_shape(shape)))) for _ in "sb")
+    scale, bias = (
+        g.pick(g.constant, g.input)(g.noise(*g.pick(shape, g.broadcast_shape(shape)))) for _ in "sb"
+    )
     options = g.some(stash_type=[1], epsilon=[0.0, 2.0]) | {"axis": axis}
     per_group = [g.constant(g.noise(g.pick(1, g.shape(x)[1])))] * 2
     return g.pick(
@@ -283,6 +286,30 @@ def einsum(g: RandomGraph, x: str) -> str:
     )()
 
 
-ODD_STEPS = [pool, pool, conv, conv, conv, resize, resize, pad, reduce, take_slice, reshape, split, elementwise]
-ODD_STEPS += [multiply_matrices, top, constants, constants, normalize, normalize, attention, attention, sample]
+ODD_STEPS = [
+    pool,
+    pool,
+    conv,
+    conv,
+    conv,
+    resize,
+    resize,
+    pad,
+    reduce,
+    take_slice,
+    reshape,
+    split,
+    elementwise,
+]
+ODD_STEPS += [
+    multiply_matrices,
+    top,
+    constants,
+    constants,
+    normalize,
+    normalize,
+    attention,
+    attention,
+    sample,
+]
 ODD_STEPS += [index, index, whole_numbers, whole_numbers, einsum]

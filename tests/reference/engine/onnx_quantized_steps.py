@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 import onnx
-from engine import onnx_steps
 from engine.growing import grid_for, need, quantized
 from engine.growing_onnx import MICROSOFT, RandomGraph, Step
 from onnx import TensorProto, helper
+
+from engine import onnx_steps
 
 type Quantized = list[str]  # the names of the integers, their scale and their zero point
 
@@ -38,7 +39,7 @@ class QuantizedGraph(RandomGraph):
 
 
 def quantize_weights(g: RandomGraph, weights: np.ndarray, axis: int | None, kind: type) -> Quantized:
-    """Per channel along `axis`, or as a whole. Seven bits, as onnxruntime's sums saturate on AVX2 with eight."""
+    """Per channel along `axis`, or as a whole. With eight bits, onnxruntime's sums saturate on AVX2."""
     others = tuple(each for each in range(weights.ndim) if each != axis)
     scale = (np.abs(weights).max(others, keepdims=True) / 63).astype(np.float32)
     zero = np.full(scale.shape, 0 if kind is np.int8 else g.between(64, 190))
@@ -125,7 +126,19 @@ def other_operand(g: QuantizedGraph, x: str) -> str:
 
 def plain_layer(g: QuantizedGraph, x: str) -> str:
     """One that com.microsoft has a quantised operator for."""
-    op = g.pick(*"Add Add Mul Concat Sigmoid LeakyRelu GlobalAveragePool AveragePool Softmax".split())
+    op = g.pick(
+        *[
+            "Add",
+            "Add",
+            "Mul",
+            "Concat",
+            "Sigmoid",
+            "LeakyRelu",
+            "GlobalAveragePool",
+            "AveragePool",
+            "Softmax",
+        ]
+    )
     inputs = g.random.sample([x, other_operand(g, x)], 2) if op in ("Add", "Mul", "Concat") else [x]
     options = {
         "Concat": {"axis": g.axis(x)},
@@ -192,11 +205,18 @@ def dynamic_layer(g: RandomGraph, x: str) -> str:
 def quantized_weights(g: RandomGraph, x: str) -> str:
     node, axis = weighted(g, x)
     weights = quantize_weights(g, g.values[node.input[1]], axis, g.pick(np.uint8, np.int8))
+    if g.coin():  # training with quantisation leaves the floats in the file
+        weights[0] = g.node("QuantizeLinear", node.input[1], *weights[1:], axis=axis)
     weights = g.node("DequantizeLinear", *weights, axis=axis)
     return g.node(node.op_type, x, weights, *node.input[2:], **attributes_of(node))
 
 
-LAYERS: list[Callable[[QuantizedGraph, str], str]] = [weighted_layer, weighted_layer, plain_layer, plain_layer]
+LAYERS: list[Callable[[QuantizedGraph, str], str]] = [
+    weighted_layer,
+    weighted_layer,
+    plain_layer,
+    plain_layer,
+]
 LAYERS += [flattened_layer, moving_layer]
 CHAINS = [*LAYERS, swish_layer, swish_layer]
 # What these give is compared as floats are.

@@ -92,9 +92,7 @@ def grid_sample(g: RandomGraph, x: str) -> str:
     places = g.noise(*shape) * 0.7
     grid = g.pick(g.constant(places), g.input(places))
     linear = "linear" if g.opset >= 20 else "bilinear"
-    options = g.some(
-        mode=[linear, linear, "nearest"], padding_mode=["zeros", "border"], align_corners=[0, 1]
-    )
+    options = g.some(mode=[linear, linear, "nearest"], padding_mode=["zeros", "border"], align_corners=[0, 1])
     return g.node("GridSample", x, grid, **options)
 
 
@@ -164,7 +162,7 @@ def activation(g: RandomGraph, x: str) -> str:
 
 def function(g: RandomGraph, x: str) -> str:
     positive = "Log", "Reciprocal", "Sqrt"
-    everywhere = "Abs Erf Softplus Mish Elu Selu Gelu Swish Atan Dropout".split()
+    everywhere = ["Abs", "Erf", "Softplus", "Mish", "Elu", "Selu", "Gelu", "Swish", "Atan", "Dropout"]
     return g.pick(
         lambda: g.node(g.pick(*everywhere), x),
         lambda: g.node(g.pick(*everywhere), x),

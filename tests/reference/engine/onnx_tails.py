@@ -44,7 +44,7 @@ def for_each_class(g: RandomGraph) -> list[str]:
 
 
 def filtered_first(g: RandomGraph) -> list[str]:
-    """The best class of each anchor that passes, with classes kept apart by an offset, padded to a fixed size."""
+    """The best class of each anchor that passes, with the classes kept apart by an offset."""
     boxes, scores = (g.node("Gather", each, g.ints(0), axis=0) for each in head(g, 1))
     classes = g.as_float(g.node("ArgMax", scores, axis=0, keepdims=0))
     best = g.reduce("ReduceMax", scores, [0], keepdims=0)

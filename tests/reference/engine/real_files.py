@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 from ai_edge_litert import schema_py_generated as tflite
-from engine import onnx_reference, tflite_reference
 from engine.cases import Case, Tensor
 from engine.tflite_file import data_of
 from PIL import Image
+
+from engine import onnx_reference, tflite_reference
 
 PHOTO = "images/bus.jpg"
 LEFT_TO_ONNXRUNTIME = "yolov9n_wholebody15_post"
@@ -19,7 +20,9 @@ OPEN_SIZES = {"ppocrv4_rec": (48, 320)}  # height and width; else 352 x 608
 
 def model_files(data: Path) -> list[Path]:
     files = [file for folder in ("models", "baseline", "zoo") for file in sorted((data / folder).iterdir())]
-    return [file for file in files if file.suffix in (".onnx", ".tflite") and file.stem != LEFT_TO_ONNXRUNTIME]
+    return [
+        file for file in files if file.suffix in (".onnx", ".tflite") and file.stem != LEFT_TO_ONNXRUNTIME
+    ]
 
 
 def is_statically_quantized(file: Path) -> bool:
@@ -52,7 +55,9 @@ def onnx_feeds(file: Path, model: onnx.ModelProto, photo: Path) -> dict[str, np.
 
 def tflite_input(file: Path, photo: Path) -> Tensor:
     details = tflite_reference.start(file.read_bytes()).get_input_details()[0]
-    return Tensor(picture_for(file, photo, list(details["shape"]), details["dtype"]), *details["quantization"])
+    return Tensor(
+        picture_for(file, photo, list(details["shape"]), details["dtype"]), *details["quantization"]
+    )
 
 
 def whole_case(folder: Path, name: str, photo: Path) -> Case:

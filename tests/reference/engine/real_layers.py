@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 from ai_edge_litert import schema_py_generated as tflite
-from engine import onnx_reference, tflite_reference
 from engine.cases import Case, Tensor
 from engine.real_files import onnx_feeds, tflite_input
 from engine.tflite_file import data_of, operator_name, to_bytes
 from onnx import helper, numpy_helper
+
+from engine import onnx_reference, tflite_reference
 
 
 @dataclass
@@ -77,9 +78,14 @@ def tflite_layers(file: Path, photo: Path) -> Iterator[Layer]:
             continue
         runs = [[at]]
         sources = sorted(producers.get(index, -1) for index in operator.inputs)
-        if names[at] == "MUL" and "CONV" in names[sources[0]] and names[sources[1]] == "LOGISTIC":
-            runs.append([*sources, at])
-        elif len(sources) == 1 and sources[0] >= 0 and "CONV" in names[sources[0]]:
+        if (
+            names[at] == "MUL"
+            and "CONV" in names[sources[0]]
+            and names[sources[1]] == "LOGISTIC"
+            or len(sources) == 1
+            and sources[0] >= 0
+            and "CONV" in names[sources[0]]
+        ):
             runs.append([*sources, at])
         size = int(np.prod(details[operator.outputs[0]]["shape"]))
         yield from (Layer(tuple(map(kind_of, run)), size, partial(cut, run)) for run in runs)
@@ -102,7 +108,10 @@ def onnx_layers(file: Path, photo: Path) -> Iterator[Layer]:
     integers = dict(zip([end.output[0] for end in ends], onnx_reference.run(model, feeds), strict=True))
 
     def activation(name: str) -> Tensor:
-        return Tensor(integers[name], *(numpy_helper.to_array(constants[each]).item() for each in producers[name].input[1:]))
+        return Tensor(
+            integers[name],
+            *(numpy_helper.to_array(constants[each]).item() for each in producers[name].input[1:]),
+        )
 
     def nodes_before(end: onnx.NodeProto, inner: list[str]) -> list[onnx.NodeProto]:
         wanted = [end.output[0], *inner]
@@ -120,7 +129,10 @@ def onnx_layers(file: Path, photo: Path) -> Iterator[Layer]:
         inputs = {f"{name} real": activation(name) for name in sources}
         inputs |= {name: Tensor(feeds[name]) for name in feeds if any(name in node.input for node in part)}
         part = [
-            *(helper.make_node("QuantizeLinear", [f"{n} real", *producers[n].input[1:]], [n]) for n in sources),
+            *(
+                helper.make_node("QuantizeLinear", [f"{n} real", *producers[n].input[1:]], [n])
+                for n in sources
+            ),
             *part,
             helper.make_node("DequantizeLinear", [end.output[0], *end.input[1:]], ["real"]),
         ]
@@ -137,7 +149,9 @@ def onnx_layers(file: Path, photo: Path) -> Iterator[Layer]:
 
     def kind_of(node: onnx.NodeProto) -> Hashable:
         """A Conv's groups are one of its sizes."""
-        values = [(each.name, helper.get_attribute_value(each)) for each in node.attribute if not each.t.data_type]
+        values = [
+            (each.name, helper.get_attribute_value(each)) for each in node.attribute if not each.t.data_type
+        ]
         return node.op_type, *(value > 1 if name == "group" else str(value) for name, value in values)
 
     for end in ends:
@@ -146,7 +160,9 @@ def onnx_layers(file: Path, photo: Path) -> Iterator[Layer]:
             swish = nodes_before(end, sources_of(parts[0]))
             parts += [swish] * ({"Conv", "Sigmoid"} <= {node.op_type for node in swish})
         for index, part in enumerate(parts):
-            yield Layer(tuple(map(kind_of, part)), integers[end.output[0]].size, partial(cut, part, index > 0))
+            yield Layer(
+                tuple(map(kind_of, part)), integers[end.output[0]].size, partial(cut, part, index > 0)
+            )
 
 
 def layer_cases(file: Path, photo: Path, takes_all: bool) -> Iterator[Case]:

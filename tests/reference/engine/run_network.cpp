@@ -26,7 +26,8 @@ val runNetwork(const val& file, const val& inputs) {
   view(std::span(bytes)).call<void>("set", file);
   engine::ThreadPool pool;
   try {
-    if (detectFormat(bytes) == ModelFormat::Tflite) return runOnce(*engine::Network::open(bytes, pool, 1), inputs);
+    if (detectFormat(bytes) == ModelFormat::Tflite)
+      return runOnce(*engine::Network::open(bytes, pool, 1), inputs);
     const onnx::Model model = onnx::read(bytes);
     return runOnce(*engine::Network::open(model, pool, 1), inputs);
   } catch (const engine::Unsupported& reason) {

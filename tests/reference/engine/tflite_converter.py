@@ -1,4 +1,4 @@
-"""Writes a graph of floats in one of the precisions of TensorFlow's converter, calibrated on its one input."""
+"""Writes a graph of floats in a precision of TensorFlow's converter, calibrated on its own values."""
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as tflite
@@ -12,10 +12,13 @@ type Grid = tuple[float, int]
 
 INTEGER_KINDS = {"int8": np.int8, "uint8": np.uint8}
 # Their kernels need the same grid on both sides.
-GRID_KEEPERS = """AVERAGE_POOL_2D MAX_POOL_2D RESHAPE SQUEEZE EXPAND_DIMS TRANSPOSE PAD PADV2 MIRROR_PAD SLICE
-    STRIDED_SLICE SPLIT SPLIT_V UNPACK PACK CONCATENATION GATHER GATHER_ND TILE BROADCAST_TO RESIZE_BILINEAR
-    RESIZE_NEAREST_NEIGHBOR DEPTH_TO_SPACE SPACE_TO_DEPTH SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND REDUCE_MAX
-    REDUCE_MIN MAXIMUM MINIMUM TOPK_V2 REVERSE_V2 SELECT SELECT_V2""".split()
+GRID_KEEPERS = [
+    "AVERAGE_POOL_2D", "MAX_POOL_2D", "RESHAPE", "SQUEEZE", "EXPAND_DIMS", "TRANSPOSE", "PAD", "PADV2",
+    "MIRROR_PAD", "SLICE", "STRIDED_SLICE", "SPLIT", "SPLIT_V", "UNPACK", "PACK", "CONCATENATION", "GATHER",
+    "GATHER_ND", "TILE", "BROADCAST_TO", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "DEPTH_TO_SPACE",
+    "SPACE_TO_DEPTH", "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND", "REDUCE_MAX", "REDUCE_MIN", "MAXIMUM",
+    "MINIMUM", "TOPK_V2", "REVERSE_V2", "SELECT", "SELECT_V2",
+]  # fmt: skip
 # As uint8 has them.
 FIXED_GRIDS = {
     "LOGISTIC": (1 / 256, 0),
@@ -121,7 +124,9 @@ class Converter:
             grid = scale, zero_point + int(np.iinfo(self.kind).min)
         for y in operator.outputs:
             self.indices[y] = self.activation(y, (grid or self.own_grid(y)) if self.is_quantized(y) else None)
-        self.file.operator(operator.name, inputs, [self.indices[y] for y in operator.outputs], operator.options)
+        self.file.operator(
+            operator.name, inputs, [self.indices[y] for y in operator.outputs], operator.options
+        )
 
     def case(self, title: str, outputs: list[int]) -> Case:
         for operator in self.g.operators:

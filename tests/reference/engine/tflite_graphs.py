@@ -1,4 +1,4 @@
-"""The kinds of random TFLite graph, each as a function from a seed to a case, or to None if LiteRT refuses it."""
+"""The kinds of random TFLite graph, each as a function from a seed to a case, if LiteRT accepts it."""
 
 import numpy as np
 from engine.cases import Case
@@ -34,7 +34,9 @@ def quantized_case(seed: int) -> Case | None:
 
 def detection_post_process(g: RandomGraph) -> list[int]:
     count, classes, most = g.between(1, 80), g.between(1, 4), g.pick(1, 4, 10, 100)
-    anchors = np.concatenate([g.numbers.uniform(0, 1, (count, 2)), g.numbers.uniform(0.3, 0.8, (count, 2))], 1)
+    anchors = np.concatenate(
+        [g.numbers.uniform(0, 1, (count, 2)), g.numbers.uniform(0.3, 0.8, (count, 2))], 1
+    )
     settings = {
         "max_detections": most,
         "max_classes_per_detection": g.pick(1, 1, 1, 1, 2),
@@ -73,7 +75,9 @@ def where_positive(g: RandomGraph) -> list[int]:
 def tail_case(seed: int) -> Case | None:
     g = RandomGraph(seed)
     try:
-        outputs = g.pick(detection_post_process, detection_post_process, non_max_suppression, where_positive)(g)
+        outputs = g.pick(detection_post_process, detection_post_process, non_max_suppression, where_positive)(
+            g
+        )
     except MisfitError:
         return None
     return converted(seed, g, "float32", outputs)

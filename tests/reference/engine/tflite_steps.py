@@ -48,7 +48,11 @@ def transposed(g: RandomGraph, x: int) -> tuple[list[int], int, dict[str, int]]:
         for side, stride, size in zip(sides, strides, kernel, strict=True)
     ]
     weights = g.constant(g.noise(outputs, *kernel, inputs) / 4)
-    return [batch, *sides, outputs], weights, {"padding": padding, "strideW": strides[1], "strideH": strides[0]}
+    return (
+        [batch, *sides, outputs],
+        weights,
+        {"padding": padding, "strideW": strides[1], "strideH": strides[0]},
+    )
 
 
 def transpose_conv(g: RandomGraph, x: int) -> int:
@@ -94,7 +98,9 @@ def batch_matmul(g: RandomGraph, x: int) -> int:
 
 def resize(g: RandomGraph, x: int) -> int:
     sizes = g.pick([2 * side for side in g.image_shape(x)[1:3]], g.integers(2, 1, 24))
-    op, table = g.pick(("RESIZE_BILINEAR", "ResizeBilinear"), ("RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor"))
+    op, table = g.pick(
+        ("RESIZE_BILINEAR", "ResizeBilinear"), ("RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor")
+    )
     fields = g.pick({}, {"alignCorners": True}, {"halfPixelCenters": True})
     return g.node(op, x, g.ints(sizes), table=options(table, **fields))
 
@@ -202,7 +208,9 @@ def take_slice(g: RandomGraph, x: int) -> int:
         axis = g.between(0, rank - 1)
         masks = {name: mask & ~(1 << axis) for name, mask in masks.items()} | {"shrinkAxisMask": 1 << axis}
         strides[axis], ends[axis] = 1, starts[axis] + 1
-    return g.node("STRIDED_SLICE", x, *map(g.ints, [starts, ends, strides]), table=options("StridedSlice", **masks))
+    return g.node(
+        "STRIDED_SLICE", x, *map(g.ints, [starts, ends, strides]), table=options("StridedSlice", **masks)
+    )
 
 
 def split(g: RandomGraph, x: int) -> int:
@@ -212,8 +220,12 @@ def split(g: RandomGraph, x: int) -> int:
     count, cut = g.divisor(size), g.between(1, size - 1)
     sizes = g.ints([cut, g.pick(-1, size - cut)])
     parts = g.pick(
-        lambda: g.several("SPLIT", [g.ints(axis), x], [np.float32] * count, options("Split", numSplits=count)),
-        lambda: g.several("SPLIT_V", [x, sizes, g.ints(axis)], [np.float32] * 2, options("SplitV", numSplits=2)),
+        lambda: g.several(
+            "SPLIT", [g.ints(axis), x], [np.float32] * count, options("Split", numSplits=count)
+        ),
+        lambda: g.several(
+            "SPLIT_V", [x, sizes, g.ints(axis)], [np.float32] * 2, options("SplitV", numSplits=2)
+        ),
         lambda: g.several("UNPACK", [x], [np.float32] * size, options("Unpack", num=size, axis=axis)),
     )()
     return g.pick(*parts)
@@ -227,7 +239,9 @@ def join(g: RandomGraph, x: int) -> int:
     shape = list(g.shape(x))
     shape[axis] = g.between(1, 9)
     parts = [x, g.pick(g.input, g.constant)(g.noise(*shape) * 2), *g.pick([], [x])]
-    return g.node("CONCATENATION", *g.random.sample(parts, len(parts)), table=options("Concatenation", axis=axis))
+    return g.node(
+        "CONCATENATION", *g.random.sample(parts, len(parts)), table=options("Concatenation", axis=axis)
+    )
 
 
 def pad(g: RandomGraph, x: int) -> int:
@@ -319,12 +333,16 @@ def choose(g: RandomGraph, x: int) -> int:
     keeping = options("Reducer", keepDims=True)
     chosen = g.pick(
         lambda: condition(g, x),
-        lambda: g.node(g.pick("REDUCE_ANY", "REDUCE_ALL"), condition(g, x), g.ints([g.axis(x)]), table=keeping),
+        lambda: g.node(
+            g.pick("REDUCE_ANY", "REDUCE_ALL"), condition(g, x), g.ints([g.axis(x)]), table=keeping
+        ),
         lambda: g.node("LOGICAL_NOT", condition(g, x)),
         lambda: g.node(g.pick("LOGICAL_AND", "LOGICAL_OR"), condition(g, x), condition(g, x)),
     )()
     return g.pick(
-        lambda: g.node("SELECT", condition(g, x), x, g.node(g.pick("TANH", "ZEROS_LIKE"), x), gives=np.float32),
+        lambda: g.node(
+            "SELECT", condition(g, x), x, g.node(g.pick("TANH", "ZEROS_LIKE"), x), gives=np.float32
+        ),
         lambda: g.node("SELECT_V2", chosen, other_operand(g, x), x, gives=np.float32),
         lambda: g.as_float(chosen),
     )()
@@ -341,7 +359,10 @@ def odd(g: RandomGraph, x: int) -> int:
     masks = g.some(ellipsisMask=[1, 2], newAxisMask=[1, 4, 6], beginMask=[3], shrinkAxisMask=[4])
     masks = g.pick(masks, masks, {"offset": True})  # LiteRT crashes on both together
     lists = [g.integers(3, 0, 1), g.integers(3, 1, 4), [1, 1, 1]]
-    filters = [g.pick(g.input, g.constant)(g.noise(2, 1, 1, channels)), g.pick(g.input, g.constant)(g.noise(2))]
+    filters = [
+        g.pick(g.input, g.constant)(g.noise(2, 1, 1, channels)),
+        g.pick(g.input, g.constant)(g.noise(2)),
+    ]
     both = options("ResizeNearestNeighbor", alignCorners=True, halfPixelCenters=True)
     rows = g.ints(g.numbers.integers(0, height, [batch, 2]))
     whole_numbers = [g.input(g.numbers.choice([-7, -2, 1, 3, 8], 9), np.int32) for _ in "ab"]
@@ -355,7 +376,9 @@ def odd(g: RandomGraph, x: int) -> int:
         lambda: g.node("CUMSUM", x, g.ints(1), table=options("Cumsum", exclusive=g.coin(), reverse=g.coin())),
         lambda: g.node("SOFTMAX", x, table=options("Softmax", beta=g.pick(0.0, 3.0))),
         lambda: g.node("MEAN", x, g.ints(g.pick([1, 1, -3], [0, 3])), table=options("Reducer")),
-        lambda: g.node("SELECT", g.constant(g.noise(batch) > 0, np.bool_), x, g.node("NEG", x), gives=np.float32),
+        lambda: g.node(
+            "SELECT", g.constant(g.noise(batch) > 0, np.bool_), x, g.node("NEG", x), gives=np.float32
+        ),
         lambda: g.node(g.pick("FLOOR_DIV", "FLOOR_MOD"), x, g.constant(g.pick(-0.75, 2))),
         lambda: g.as_float(g.node(g.pick("FLOOR_DIV", "FLOOR_MOD", "MAXIMUM"), *whole_numbers)),
         lambda: g.as_float(g.node("DIV", *whole_numbers, table=options("Div", **fused(g)))),
@@ -368,5 +391,12 @@ LAYERS: list[Step] = [conv, conv, conv, conv, transpose_conv, pool, fully_connec
 LAYERS += [activation, activation, arithmetic, arithmetic, softmax, reduce, reshape, transpose, take_slice]
 LAYERS += [split, join, pad, rearrange, repeat, gather, unit_length]
 CHAINS: list[Step] = [*LAYERS, swish, swish, swish, padded_conv, padded_conv]
-FLOAT_STEPS: list[Step] = [*CHAINS, mediapipe_transpose_conv, function, function, add_several, computed_reshape]
+FLOAT_STEPS: list[Step] = [
+    *CHAINS,
+    mediapipe_transpose_conv,
+    function,
+    function,
+    add_several,
+    computed_reshape,
+]
 FLOAT_STEPS += [best_indices, best_indices, whole, choose, choose, running_sum, take_slice]

@@ -8,7 +8,8 @@
 namespace saccade::fuzz {
 namespace {
 
-constexpr int kConcatenation = 2, kConv = 3, kDequantize = 6, kMaxPool = 17, kRelu = 19, kResize = 23, kPad = 34;
+constexpr int kConcatenation = 2, kConv = 3, kDequantize = 6, kMaxPool = 17, kRelu = 19, kResize = 23,
+              kPad = 34;
 constexpr int kTransposeConv = 67, kTile = 69, kRange = 96, kNonMaxSuppression = 120;
 
 // A chain of operators from one input.
@@ -17,10 +18,15 @@ class TfliteLimits : public testing::Test {
   TfliteLimits() { model.outputs = model.inputs = {model.add({.shape = {1, 4, 4, 4}})}; }
 
   [[nodiscard]] int last() const { return model.outputs[0]; }
-  int ints(const TfliteModel::Ints& values, const Shape& shape) { return model.constant(DataType::Int32, shape, values); }
-  int reals(const Shape& shape) { return model.constant(DataType::Float32, shape, std::vector<float>(elementCount(shape), 1)); }
+  int ints(const TfliteModel::Ints& values, const Shape& shape) {
+    return model.constant(DataType::Int32, shape, values);
+  }
+  int reals(const Shape& shape) {
+    return model.constant(DataType::Float32, shape, std::vector<float>(elementCount(shape), 1));
+  }
 
-  void append(int code, TfliteModel::Ints inputs, uint8_t optionsType = 0, std::vector<TfliteModel::Option> options = {}) {
+  void append(int code, TfliteModel::Ints inputs, uint8_t optionsType = 0,
+              std::vector<TfliteModel::Option> options = {}) {
     model.outputs = {model.add({})};
     model.operators.push_back({code, std::move(inputs), model.outputs, optionsType, std::move(options)});
   }
@@ -45,7 +51,8 @@ class TfliteLimits : public testing::Test {
 TEST_F(TfliteLimits, AnInputPastTheLimit) {
   append(kRelu, {last()});
   ASSERT_FALSE(isRefused(""));
-  for (const Shape& shape : {Shape{1, 1 << 15, 1 << 15, 4}, {1 << 16, 1 << 16}, {INT32_MAX, INT32_MAX, INT32_MAX}}) {
+  for (const Shape& shape :
+       {Shape{1, 1 << 15, 1 << 15, 4}, {1 << 16, 1 << 16}, {INT32_MAX, INT32_MAX, INT32_MAX}}) {
     model.tensors[0].shape = shape;
     EXPECT_TRUE(isRefused("limit of 1073741824 bytes"));
   }
@@ -62,7 +69,8 @@ TEST_F(TfliteLimits, OperatorsThatEnlarge) {
     EXPECT_TRUE(refuses());
     append(kPad, {last(), ints({0, 0, size, size, size, size, 0, 0}, {4, 2})});
     EXPECT_TRUE(refuses());
-    append(kTransposeConv, {ints({1, size, size, 4}, {4}), reals({4, 1, 1, 4}), last()}, 49, {int8_t{0}, size / 4, size / 4});
+    append(kTransposeConv, {ints({1, size, size, 4}, {4}), reals({4, 1, 1, 4}), last()}, 49,
+           {int8_t{0}, size / 4, size / 4});
     EXPECT_TRUE(refuses());
   }
 }
@@ -101,8 +109,9 @@ TEST_F(TfliteLimits, OperatorsThatShareOneLongListOfInputs) {
 
 TEST_F(TfliteLimits, WeightsThatShareOneLongListOfScales) {
   constexpr int kChannels = 1 << 14;
-  const int stored = model.constant({"", DataType::Int8, {kChannels}, std::vector<float>(kChannels, 1), Shape(kChannels)},
-                                    std::vector<uint8_t>(kChannels));
+  const int stored =
+      model.constant({"", DataType::Int8, {kChannels}, std::vector<float>(kChannels, 1), Shape(kChannels)},
+                     std::vector<uint8_t>(kChannels));
   TfliteModel::Ints parts;
   while (std::ssize(parts) * kChannels <= 1 << 25) {
     append(kDequantize, {model.add(model.tensors[stored])});
