@@ -10,17 +10,13 @@ from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
 LARGEST_INPUT_INTEGER = 2**23  # network.h promises nothing past it
-TYPES = [
-    "float16", "float32", "float64", "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
-    "uint64",
-]  # fmt: skip
 
 
 def array_of(value: object) -> np.ndarray | None:
-    """None for what the engine has no way to be given or to give: sequences, strings, narrow floats."""
+    """None for sequences, strings and narrow floats. The engine computes float16 in full precision."""
     if isinstance(value, onnx.TensorProto):
         value = numpy_helper.to_array(value)
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.name in TYPES:
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.char in "?bBhHiIlLqQfd":
         return np.asarray(value)
     return None
 
@@ -48,9 +44,6 @@ def node_cases() -> Iterator[Case]:
     for test in tests:
         inputs, outputs = ([array_of(value) for value in side] for side in test.data_sets[0])
         if any(value is None for value in [*inputs, *outputs]):
-            continue
-        # The engine computes half precision in full, and these outputs carry its rounding.
-        if any(value.dtype == np.float16 for value in [*inputs, *outputs]):
             continue
         for count in sorted({len(inputs), *range(min(len(inputs), 4))}):
             if all(map(can_be_given, inputs[:count])):

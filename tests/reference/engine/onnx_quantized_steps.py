@@ -127,17 +127,7 @@ def other_operand(g: QuantizedGraph, x: str) -> str:
 def plain_layer(g: QuantizedGraph, x: str) -> str:
     """One that com.microsoft has a quantised operator for."""
     op = g.pick(
-        *[
-            "Add",
-            "Add",
-            "Mul",
-            "Concat",
-            "Sigmoid",
-            "LeakyRelu",
-            "GlobalAveragePool",
-            "AveragePool",
-            "Softmax",
-        ]
+        "Add", "Add", "Mul", "Concat", "Sigmoid", "LeakyRelu", "GlobalAveragePool", "AveragePool", "Softmax"
     )
     inputs = g.random.sample([x, other_operand(g, x)], 2) if op in ("Add", "Mul", "Concat") else [x]
     options = {
