@@ -178,8 +178,7 @@ describe("a video that is stored sideways", () => {
   }
 
   /** Its size, and the initial of each quarter's colour. */
-  async function seen(source) {
-    const { data, width, height } = await loadImage(source, placement);
+  function quartersOf({ data, width, height }) {
     const colorAt = (x, y) => {
       const at = (y * height * width + x * width) * 4;
       return "KBGCRMYW"[data.subarray(at, at + 3).reduce((bits, level) => 2 * bits + (level >> 7), 0)];
@@ -187,6 +186,21 @@ describe("a video that is stored sideways", () => {
     const rows = [0.25, 0.75].map((y) => colorAt(0.25, y) + colorAt(0.75, y));
     return `${width}x${height} ${rows.join("/")}`;
   }
+
+  const seen = async (source) => quartersOf(await loadImage(source, placement));
+
+  function shownByBrowser(video) {
+    const context = new OffscreenCanvas(video.videoWidth, video.videoHeight).getContext("2d");
+    context.drawImage(video, 0, 0, video.videoWidth, video.videoHeight);
+    return quartersOf(context.getImageData(0, 0, video.videoWidth, video.videoHeight));
+  }
+
+  test("is read once its seek has ended", async () => {
+    const video = await playing(URL.createObjectURL(turnedVideo(0)));
+    video.pause();
+    video.currentTime = 0.15;
+    expect(await seen(video)).toBe("48x32 RG/BW");
+  });
 
   test.for([
     [0, "48x32 RG/BW"],
@@ -197,8 +211,8 @@ describe("a video that is stored sideways", () => {
     "by %i degrees is upright as an element, in a stream, and as a VideoFrame",
     async ([degrees, upright]) => {
       const video = await playing(URL.createObjectURL(turnedVideo(degrees)));
-      // WebKit can show a first frame before it has turned the video's size.
-      await expect.poll(() => `${video.videoWidth}x${video.videoHeight}`, soon).toBe(upright.split(" ")[0]);
+      // WebKit can show a first frame before it has read the rotation.
+      await expect.poll(() => shownByBrowser(video), soon).toBe(upright);
       expect(await seen(video)).toBe(upright);
 
       const results = detector.stream(video, { keepFrame: true })[Symbol.asyncIterator]();
