@@ -9,6 +9,9 @@ add_library(saccade_libraries INTERFACE)
 target_include_directories(saccade_libraries SYSTEM INTERFACE
   ${SACCADE_STB} ${SACCADE_PROTOZERO}/include ${SACCADE_FLATBUFFERS}/include ${PROJECT_BINARY_DIR}/generated)
 
+# Otherwise FlexBuffers needs a part of the library that is no header, to parse numbers that we never ask it for.
+target_compile_definitions(saccade_libraries INTERFACE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+
 # Headers are copied into place only when they change, so that configuring again compiles nothing again.
 file(GLOB_RECURSE schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.fbs)
 foreach(schema ${schemas})
