@@ -55,11 +55,14 @@ export async function raceFile({ file, twin, photos, budget }) {
   const rivals = {};
   const failures = {};
   for (const [name, opener] of Object.entries(openers)) {
-    try {
-      rivals[name] = await opener();
-    } catch (error) {
-      failures[name] = String(error.message ?? error);
-    }
+    const note = (error) => {
+      failures[name] ??= String(error.message ?? error);
+    };
+    const call = await opener().catch(note);
+    // LiteRT.js reports an operator that it lacks only in a call.
+    if (call) rivals[name] = (round) => call(round).catch(note);
   }
-  return { engine, failures, times: await interleaveFor(rivals, budget) };
+  const times = await interleaveFor(rivals, budget);
+  for (const name of Object.keys(failures)) delete times[name];
+  return { engine, failures, times };
 }

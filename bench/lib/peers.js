@@ -34,12 +34,9 @@ async function litert(model, { threads }) {
   const [{ dtype, shape }] = compiled.getInputDetails();
   const Type = { float32: Float32Array, uint8: Uint8Array, int8: Int8Array }[dtype];
   const input = new Tensor(noise(Type, shape), [...shape]);
-  const run = async () => {
+  return async () => {
     for (const output of await compiled.run([input])) output.delete();
   };
-  // It reports an operator that it lacks only now.
-  await run();
-  return run;
 }
 
 export const PEERS = { onnxruntime, litert };

@@ -19,7 +19,7 @@ export async function interleave(rivals, { rounds = 15, warmups = 2, rest = 0 } 
 }
 
 const WARMUP_MS = 600;
-const LEAST_ROUNDS = 2;
+const LEAST_ROUNDS = 3;
 const MOST_ROUNDS = 48;
 // Warming up changes little in a round of this length.
 const LONG_ROUND_MS = 15_000;

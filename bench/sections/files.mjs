@@ -7,7 +7,7 @@ import { geometricMean, median, speedups, spread, table, verdict } from "../lib/
 
 export const needsData = true;
 
-const BUDGET_MS = 2000;
+const BUDGET_MS = 3000;
 
 async function measure(bench, file) {
   const path = file.model.replace(/^\/(data|project)/, (_, top) => (top === "data" ? bench.data : root));
@@ -15,11 +15,8 @@ async function measure(bench, file) {
   if (!existsSync(path))
     return { times: {}, failures: { ours: "run scripts/transformers/check-exports.mjs first" } };
   const twin = file.isQuantised && `/project/${await floatTwin(path)}`;
-  // The street, which comes first, has five objects.
   const photos = photoList(bench).filter((_, index) => index % 4 === 1);
-  return bench
-    .inPage("lib/files.js", "raceFile", { file, twin, photos, budget: BUDGET_MS })
-    .catch((error) => ({ times: {}, failures: { ours: error.message } }));
+  return bench.inPage("lib/files.js", "raceFile", { file, twin, photos, budget: BUDGET_MS });
 }
 
 async function report(bench, { title, goal, meanGoal }, files) {
