@@ -5,12 +5,12 @@
 namespace saccade::engine {
 namespace {
 
-constexpr InputShape kSmall{1, 3, 12, 16};
+const Shape kSmall{1, 3, 12, 16};
 
-std::string refusalOf(const onnx::Model& model, InputShape shape = kSmall) {
+std::string refusalOf(const onnx::Model& model, const Shape& shape = kSmall) {
   ThreadPool pool;
   try {
-    Network::compile(model, shape, pool, 1);
+    planned(model, shape, pool);
   } catch (const std::runtime_error& error) {
     return error.what();
   }
@@ -27,10 +27,10 @@ onnx::Model oneNode(const char* op, std::vector<Attribute> attributes = {}) {
 }
 
 TEST(Network, SaysWhatItDoesNotUnderstand) {
-  expectRefusal(oneNode("Einsum"), "no operator Einsum");
+  expectRefusal(oneNode("Det"), "no operator Det");
   expectRefusal(oneNode("Relu", {Attribute::ofInt("novel", 1)}), "attribute novel");
   expectRefusal(oneNode("Softmax", {Attribute::ofFloat("axis", 1)}), "attribute axis has an unexpected type");
-  expectRefusal(oneNode("Cast", {Attribute::ofInt("to", 7)}), "casts computed floats");
+  expectRefusal(oneNode("Cast", {Attribute::ofInt("to", 2)}), "integer may be out of range");
   onnx::Model model = oneNode("Relu");
   model.graph.nodes[0].domain = "com.example";
   expectRefusal(model, "com.example.Relu");
@@ -43,13 +43,13 @@ TEST(Network, SaysWhatItDoesNotUnderstand) {
   // Runtimes differ on whether 2 is true.
   expectRefusal(oneNode("ReduceMax", {Attribute::ofInt("keepdims", 2)}), "neither 0 nor 1");
   model = oneNode("Relu");
-  model.graph.inputs[0].type = DataType::Uint8;
-  expectRefusal(model, "input is uint8");
+  model.graph.inputs[0].type = DataType::Uint64;
+  expectRefusal(model, "input is uint64");
 }
 
 TEST(Network, RefusesTensorsAndArenasPastTheLimit) {
   ThreadPool pool;
-  EXPECT_THROW(Network::compile(oneNode("Relu"), {1, 3, 100'000, 100'000}, pool, 1), Error);
+  EXPECT_THROW(planned(oneNode("Relu"), {1, 3, 100'000, 100'000}, pool), Error);
   EXPECT_NE(refusalOf(oneNode("Relu"), {1, 3, 8000, 8000}).find("working memory"), std::string::npos);
 }
 
@@ -65,23 +65,23 @@ TEST(Network, CountsEachCopyOfAConstantTowardsTheLimitBeforeMakingAny) {
 
 TEST(Network, LeavesAGraphThatIsCostlyToPlanToAnotherEngine) {
   ModelWriter wide;
-  expectRefusal(wide.finish({wide.concat(std::vector<std::string>(70'000, "x"), 1)}), "too many nodes");
+  expectRefusal(wide.finish({wide.concat(std::vector<std::string>(400'000, "x"), 1)}), "too many nodes");
   ModelWriter filled;
-  expectRefusal(filled.finish({filled.node("ConstantOfShape", {filled.ints({1 << 13, 1 << 13})})}),
-                "too many constants");
+  const auto zeros = filled.node("ConstantOfShape", {filled.ints({1 << 13, 1 << 13})});
+  expectRefusal(filled.finish({filled.node("Sigmoid", {zeros})}), "too many constants");
 }
 
 TEST(Network, GivesTheSameAfterResizingAsWhenCompiledForThatSize) {
   const onnx::Model model = Head().model();
   ThreadPool pool;
-  const auto resized = Network::compile(model, kSmall, pool, 1);
-  for (const InputShape shape :
-       {InputShape{1, 3, 40, 52}, InputShape{2, 3, 9, 7}, InputShape{1, 3, 48, 36}}) {
-    resized->resize(model, shape);
-    EXPECT_EQ(runOnNoise(*resized, 1), runOnNoise(*Network::compile(model, shape, pool, 1), 1));
+  const auto resized = planned(model, kSmall, pool);
+  for (const Shape& shape :
+       {Shape{1, 3, 40, 52}, Shape{2, 3, 9, 7}, Shape{1, 3, 48, 36}}) {
+    resized->plan({{shape, true}});
+    EXPECT_EQ(runOnNoise(*resized, 1), runOnNoise(*planned(model, shape, pool), 1));
   }
   const std::vector<float> before = runOnNoise(*resized, 2);
-  EXPECT_THROW(resized->resize(model, {1, 5, 8, 8}), Unsupported);
+  EXPECT_THROW(resized->plan({{{1, 5, 8, 8}, true}}), Unsupported);
   EXPECT_EQ(runOnNoise(*resized, 2), before);
 }
 
@@ -92,7 +92,7 @@ TEST(Network, ComputesPartsOfAConcatInPlaceAndFusesEpilogues) {
   const onnx::Model model =
       w.finish({w.transpose(w.conv(w.concat({halves[0], halves[1], residual}, 1), 12, 8, 1), {0, 2, 3, 1})});
   ThreadPool pool;
-  const auto network = Network::compile(model, kSmall, pool, 1);
+  const auto network = planned(model, kSmall, pool);
   runOnNoise(*network, 1);
   const std::vector<LayerTime> steps = network->profile(0);
   ASSERT_EQ(steps.size(), 3U);
@@ -104,8 +104,8 @@ TEST(Network, TakesNodesInAnyOrderButNoCycle) {
   onnx::Model model = sorted;
   std::ranges::reverse(model.graph.nodes);
   ThreadPool pool;
-  EXPECT_EQ(runOnNoise(*Network::compile(model, kSmall, pool, 1), 1),
-            runOnNoise(*Network::compile(sorted, kSmall, pool, 1), 1));
+  EXPECT_EQ(runOnNoise(*planned(model, kSmall, pool), 1),
+            runOnNoise(*planned(sorted, kSmall, pool), 1));
   model.graph.nodes.back().inputs[0] = model.graph.outputs[0].name;
   expectRefusal(model, "nothing computes");
 }
@@ -115,8 +115,8 @@ TEST(Network, LeavesEmptySlicesOutOfAConcat) {
   const auto parts = w.split(w.transpose("x", {0, 2, 3, 1}), 3, {3, 0});
   const onnx::Model model = w.finish({w.concat({parts[0], w.node("Sigmoid", {parts[1]})}, 3)});
   ThreadPool pool;
-  const auto network = Network::compile(model, kSmall, pool, 1);
-  EXPECT_EQ(runOnNoise(*network, 1), Random(1).reals(network->input().size()));
+  const auto network = planned(model, kSmall, pool);
+  EXPECT_EQ(runOnNoise(*network, 1), Random(1).reals(network->input(0).size()));
 }
 
 }  // namespace

@@ -75,9 +75,9 @@ TEST_F(ThreadPoolTest, WakesACallerThatBlockedOnASlowHelper) {
 
 TEST_F(ThreadPoolTest, ChangesNoBitOfANetworksOutput) {
   const onnx::Model model = Head().model();
-  const InputShape shape{1, 3, 64, 72};
-  const auto alone = Network::compile(model, shape, pool, 1);
-  const auto shared = Network::compile(model, shape, pool, kThreads);
+  const Shape shape{1, 3, 64, 72};
+  const auto alone = planned(model, shape, pool, 1);
+  const auto shared = planned(model, shape, pool, kThreads);
   EXPECT_EQ(runOnNoise(*shared, 1), runOnNoise(*alone, 1));
 }
 

@@ -119,9 +119,16 @@ struct Head {
   }
 };
 
+// Planned for one image of this shape, which is written channels-last. The model must outlive it.
+inline std::unique_ptr<Network> planned(const onnx::Model& model, const Shape& shape, ThreadPool& pool, int threads = 1) {
+  auto network = Network::open(model, pool, threads);
+  network->plan({{shape, true}});
+  return network;
+}
+
 // Runs on seeded noise, and returns the first output.
 inline std::vector<float> runOnNoise(Network& network, int seed, float scoreFloor = 0, int scoreCount = 0) {
-  std::ranges::copy(Random(seed).reals(network.input().size()), network.input().begin());
+  std::ranges::copy(Random(seed).reals(network.input(0).size()), network.input(0).begin());
   const std::span<const float> values = network.run(scoreFloor, scoreCount)[0].values;
   return {values.begin(), values.end()};
 }

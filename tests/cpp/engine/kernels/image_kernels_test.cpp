@@ -53,48 +53,74 @@ Window::Axis anyAxis(Random& random) {
   return {random.between(1, 4), random.between(1, 3), random.between(1, 2), random.between(0, 3)};
 }
 
-void expectPlainConvolution(Random& random, const Method& method, const Window& window, int inputs,
-                            int outputs) {
+// Weights in one of the orders in which files hold them.
+Filters anyFilters(Random& random, const std::vector<float>& weights, int outputs, int inputs, const Window& window) {
+  const Layout layout = Layout::dense({outputs, inputs, window.taps()}, random.between(0, 2));
+  return {weights.data(), outputs, inputs, layout.strides[0], layout.strides[1], layout.strides[2], window};
+}
+
+enum class Packing : uint8_t { Before, InEachRun };
+
+void expectPlainConvolution(Random& random, const Method& method, const Window& window, int inputs, int outputs,
+                            Packing packing = Packing::Before) {
   const bool isDepthwise = &method == &kDepthwise;
   const int channels = isDepthwise ? outputs : inputs;
   const int height = random.between(1, 10);
   const int width = random.between(1, 14);
   const int mostPadding = window == Window{} ? 0 : 2;
-  const Picture in(random, inputSize(random, window.y, height, mostPadding),
-                   inputSize(random, window.x, width, mostPadding), channels);
+  Picture in(random, inputSize(random, window.y, height, mostPadding), inputSize(random, window.x, width, mostPadding), channels);
   const Picture out(random, height, width, outputs);
   const Picture addend(random, height, width, outputs);
-  const std::vector<float> weights = random.reals(outputs * inputs * window.taps());
-  const std::vector<float> bias = random.reals(roundUp(outputs, 8));
-  const Filters filters{weights.data(), outputs, inputs, inputs * window.taps(), window};
+  std::vector<float> weights = random.reals(outputs * inputs * window.taps());
+  std::vector<float> scale = random.reals(outputs);
+  const std::vector<float> bias = random.reals(roundUp(outputs, 16));
+  Grid grid;
+  double tolerance = 2e-4;
+  if (&method == &kBytes || &method == &kShorts) {
+    for (float& weight : weights) weight = static_cast<float>(&method == &kBytes ? random.between(-128, 127) : random.between(-255, 255));
+    for (float& factor : scale) factor /= 256;
+    if (random.between(0, 2) > 0) {
+      grid = {1.F / 128, random.between(-128, 127), -128, 127};
+      for (float& value : in.values) value = grid.valueOf(random.between(-128, 127));
+    } else {
+      // Each input, from -1 to 1, may be off by half of one of 255 steps.
+      tolerance += inputs * window.taps() / 255.0;
+    }
+  }
+  Filters filters = anyFilters(random, weights, outputs, inputs, window);
+  filters.scale = scale.data();
   std::vector<float> packed(method.packedSize(filters));
   method.pack(filters, packed.data());
 
-  const bool adds = random.coin();
-  const Convolution convolution{in.image,
-                                out.image,
-                                window,
-                                packed.data(),
-                                bias.data(),
-                                {Activation::Kind::LeakyRelu, 0.25F},
-                                adds ? addend.image : FeatureMap{},
-                                random.coin()};
+  const Activation leaky{Activation::Kind::LeakyRelu, 0.25F};
+  const int form = random.between(0, 3);
+  const std::vector<op::Binary> epilogue = std::array<std::vector<op::Binary>, 4>{
+      {{}, {{Arithmetic::None, leaky}}, {{Arithmetic::Add, leaky}}, {{Arithmetic::None, leaky}, {Arithmetic::Add}}}}[form];
+  const Convolution convolution{.in = in.image,
+                                .out = out.image,
+                                .window = window,
+                                .weights = packed.data(),
+                                .unpacked = packing == Packing::InEachRun ? filters : Filters{},
+                                .bias = bias.data(),
+                                .epilogue = epilogue,
+                                .operands = {addend.image},
+                                .inputGrid = grid};
   const std::vector<float> expected = tabulate(out, [&](int y, int x, int output) {
     double sum = bias[output];
     forEachTap(window, in.image, y, x, [&](int tap, const float* pixel) {
-      const float* filter = weights.data() + output * filters.outputStride + tap;
+      const float* filter = &weights[output * filters.outputStride + tap * filters.tapStride];
       for (int input = 0; input < inputs; ++input)
-        sum += pixel[isDepthwise ? output : input] * filter[input * window.taps()];
+        sum += pixel[isDepthwise ? output : input] * filter[input * filters.inputStride] * scale[output];
     });
-    const double extra = adds ? addend.image.at(y, x)[output] : 0;
-    if (!convolution.addsAfterActivation) sum += extra;
-    return (sum < 0 ? sum / 4 : sum) + (convolution.addsAfterActivation ? extra : 0);
+    const double extra = addend.image.at(y, x)[output];
+    if (form == 2) sum += extra;
+    return (sum < 0 && form > 0 ? sum / 4 : sum) + (form == 3 ? extra : 0);
   });
   ThreadPool pool;
   std::vector<float> scratch(method.scratch(convolution));
   // With no helper serving, more threads change only how the work is cut up.
   method.run(convolution, {&pool, random.between(1, 4), scratch.data()});
-  EXPECT_TRUE(areClose(out.values, expected, 2e-4));
+  EXPECT_TRUE(areClose(out.values, expected, tolerance));
 }
 
 TEST(ImageKernels, DirectConvolution) {
@@ -108,6 +134,34 @@ TEST(ImageKernels, PointwiseConvolution) {
   forSeeds(30, [](Random& random) {
     expectPlainConvolution(random, kDirect, {}, random.between(1, 20), random.between(1, 300));
   });
+}
+
+TEST(ImageKernels, ConvolutionWithWeightsInTheFile) {
+  forSeeds(30, [](Random& random) {
+    const Window window = random.coin() ? Window{} : Window{anyAxis(random), anyAxis(random)};
+    expectPlainConvolution(random, kDirect, window, random.between(1, 9), random.between(1, random.coin() ? 20 : 300), Packing::InEachRun);
+  });
+}
+
+TEST(ImageKernels, ConvolutionWithFiltersBeyondTheCache) {
+  forSeeds(1, [](Random& random) { expectPlainConvolution(random, kDirect, {}, 700, 150); });
+}
+
+TEST(ImageKernels, IntegerConvolutions) {
+  std::vector methods{&kShorts};
+#ifdef __wasm__
+  // Where the instruction is inexact, the engine does not use it either.
+  if (multipliesBytes()) methods.push_back(&kBytes);
+#else
+  methods.push_back(&kBytes);
+#endif
+  for (const Method* method : methods) {
+    forSeeds(60, [&](Random& random) {
+      Window window = random.coin() ? Window{} : Window{anyAxis(random), anyAxis(random)};
+      window.y.dilation = window.x.dilation = 1;
+      expectPlainConvolution(random, *method, window, random.between(1, 35), random.between(1, window.taps() == 1 ? 140 : 20));
+    });
+  }
 }
 
 TEST(ImageKernels, WinogradConvolution) {
@@ -150,7 +204,7 @@ TEST(ImageKernels, Pooling) {
                                          : sum / (reduction == Reduction::Mean ? count : window.taps());
     });
     ThreadPool threads;
-    pool(reduction, window, in.image, out.image, {&threads});
+    pool({reduction, window}, in.image, out.image, {&threads});
     EXPECT_TRUE(areClose(out.values, expected, 1e-6));
   });
 }
@@ -176,8 +230,35 @@ TEST(ImageKernels, Resizing) {
       return std::lerp(along(rows[y].first), along(rows[y].second), rows[y].share);
     });
     ThreadPool pool;
-    resize(rows, columns, in.image, out.image, {&pool});
+    std::vector<float> scratch(resizeScratch(in.image.width, in.image.channels));
+    resize({rows, columns}, in.image, out.image, {&pool, 1, scratch.data()});
     EXPECT_TRUE(areClose(out.values, expected, 1e-6));
+  });
+}
+
+TEST(ImageKernels, GridSampling) {
+  forSeeds(40, [](Random& random) {
+    const Picture in(random, random.between(1, 6), random.between(1, 6), random.between(1, 14));
+    const Picture out(random, random.between(1, 9), random.between(1, 9), in.image.channels);
+    const op::GridSample how{random.coin(), random.coin(), random.coin()};
+    std::vector<float> grid = random.reals(out.image.height * out.image.width * 2, 1.5F);
+    const std::vector<float> expected = tabulate(out, [&](int y, int x, int channel) {
+      const auto shareOf = [&](int pixel, int size, int field) {
+        const double fraction = (grid[(y * out.image.width + x) * 2 + field] + 1) / 2;
+        double at = how.alignsCorners ? fraction * (size - 1) : fraction * size - 0.5;
+        if (how.repeatsBorder) at = std::clamp(at, 0.0, size - 1.0);
+        return std::max(0.0, 1 - std::abs(pixel - (how.isNearest ? std::nearbyint(at) : at)));
+      };
+      double sum = 0;
+      for (int row = 0; row < in.image.height; ++row) {
+        for (int column = 0; column < in.image.width; ++column)
+          sum += shareOf(row, in.image.height, 1) * shareOf(column, in.image.width, 0) * in.image.at(row, column)[channel];
+      }
+      return sum;
+    });
+    ThreadPool pool;
+    gridSample(how, in.image, {grid.data(), Layout::rowMajor({1, out.image.height, out.image.width, 2})}, out.image, {&pool});
+    EXPECT_TRUE(areClose(out.values, expected, 1e-5));
   });
 }
 

@@ -4,8 +4,6 @@
 namespace saccade::engine {
 namespace {
 
-constexpr InputShape kShape{1, 3, 44, 60};
-
 // A head's output as one list of fields for each candidate.
 using Candidates = std::vector<std::vector<float>>;
 
@@ -13,7 +11,8 @@ class Gates : public testing::Test {
  protected:
   void load(const Head& head) {
     isRows_ = head.rows > 0;
-    network_ = Network::compile(head.model(), kShape, pool_, 1);
+    model_ = head.model();
+    network_ = planned(model_, {1, 3, 44, 60}, pool_);
   }
 
   [[nodiscard]] int scoreCount() const { return isRows_ ? 1 : Head::kClasses; }
@@ -64,6 +63,7 @@ class Gates : public testing::Test {
 
  private:
   ThreadPool pool_;
+  onnx::Model model_;
   std::unique_ptr<Network> network_;
   bool isRows_ = false;
 };
