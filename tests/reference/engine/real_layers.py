@@ -78,14 +78,8 @@ def tflite_layers(file: Path, photo: Path) -> Iterator[Layer]:
             continue
         runs = [[at]]
         sources = sorted(producers.get(index, -1) for index in operator.inputs)
-        if (
-            names[at] == "MUL"
-            and "CONV" in names[sources[0]]
-            and names[sources[1]] == "LOGISTIC"
-            or len(sources) == 1
-            and sources[0] >= 0
-            and "CONV" in names[sources[0]]
-        ):
+        before = [names[source].removeprefix("DEPTHWISE_") if source >= 0 else "" for source in sources]
+        if before == ["CONV_2D"] or (before == ["CONV_2D", "LOGISTIC"] and names[at] == "MUL"):
             runs.append([*sources, at])
         size = int(np.prod(details[operator.outputs[0]]["shape"]))
         yield from (Layer(tuple(map(kind_of, run)), size, partial(cut, run)) for run in runs)
