@@ -34,39 +34,40 @@ const Method* integerMethodFor(const op::Conv& conv) {
   const auto& channels = *weights.channels;
   const auto isByte = [&](const Quantization& entry) { return entry.zeroPoint >= middle - 128 && entry.zeroPoint < middle + 128; };
   if (!std::ranges::all_of(channels, isByte)) return nullptr;
-  const bool isSymmetric = std::ranges::count(channels, middle, &Quantization::zeroPoint) == std::ssize(channels);
-  return isSymmetric && kernels::multipliesBytes() ? &kernels::kBytes : &kernels::kShorts;
+  return kernels::multipliesBytes() ? &kernels::kBytes : &kernels::kShorts;
 }
 
+int pixelsOf(const Step& step) { return step.output.layout.sizes[2] * step.output.layout.sizes[3]; }
+
 // Costs are in float multiply-adds. The constants are measured.
-const Method& chooseMethod(const Step& step, FilterBudget& budget) {
+const Method& quickestMethod(const Step& step, bool allowsWinograd) {
   const op::Conv& conv = convOf(step);
   const Axes& out = step.output.layout.sizes;
   const int inputs = conv.weights.layout.sizes[1];
   const int outputs = out[1] / conv.groups;
   if (inputs == 1 && outputs == 1) return kernels::kDepthwise;
 
-  const double pixels = out[2] * out[3];
+  const double pixels = pixelsOf(step);
   const double products = static_cast<double>(inputs) * outputs;
   const Method* best = &kernels::kDirect;
   double cost = 0.9 * pixels * conv.window.taps() * products;
   if (const Method* integers = integerMethodFor(conv)) {
-    constexpr double kRoundingCost = 4;  // of one input
+    const double rounding = conv.inputGrid.exists() ? 2 : 4;  // of one input
     const bool hasBytes = integers == &kernels::kBytes;
     const double work = pixels * conv.window.taps() * roundUp(inputs, hasBytes ? 4 : 2) * outputs * (hasBytes ? 0.27 : 0.6) +
-                        kRoundingCost * pixels * conv.window.y.stride * conv.window.x.stride * inputs;
+                        rounding * pixels * conv.window.y.stride * conv.window.x.stride * inputs;
     if (work < cost) {
       best = integers;
       cost = work;
     }
   }
-  if (!kernels::fitsWinograd(conv.window, inputs)) return *best;
+  if (!allowsWinograd || !kernels::fitsWinograd(conv.window, inputs)) return *best;
   constexpr double kTransformCost = 4;  // of one channel at one position
   constexpr double kFetchCost = 6;      // of one weight, from beyond the cache
   const double positions = conv.window.x.stride == 1 ? 36 : 81;
   const double tiles = ceilDiv(out[2], 4) * ceilDiv(out[3], 4) + 1;
   const double work = tiles * positions * (products + kTransformCost * (inputs + outputs)) + 36 * kFetchCost * products;
-  return work < cost && budget.affordsWinograd(conv.weights.layout.count()) ? kernels::kWinograd : *best;
+  return work < cost ? kernels::kWinograd : *best;
 }
 
 bool takesIntegers(const Method* method) { return method == &kernels::kBytes || method == &kernels::kShorts; }
@@ -104,18 +105,27 @@ FilterBudget::FilterBudget(const Plan& plan) {
   // A transformer's dense layers use each weight for hundreds of tokens, so packing it each time costs little.
   // WebAssembly's memory never shrinks: a packed copy would double it for good.
   leavesWeightsInFile_ = normalizes && 4 * dense > all && 10 * inFile > 9 * all;
-  winogradFloats_ = leavesWeightsInFile_ ? all * 2 / 5 : kMostWinogradFloats - all;
+  const int64_t room = leavesWeightsInFile_ ? all * 2 / 5 : kMostWinogradFloats - all;
+  // The largest maps gain the most from each filter.
+  for (;;) {
+    int64_t extra = 0;
+    int fewestPixels = INT32_MAX;
+    for (const Step& step : plan.steps) {
+      if (!std::holds_alternative<op::Conv>(step.operation) || !affordsWinograd(step) ||
+          &quickestMethod(step, true) != &kernels::kWinograd)
+        continue;
+      extra += int64_t{leavesWeightsInFile_ ? 4 : 3} * convOf(step).weights.layout.count();
+      fewestPixels = std::min(fewestPixels, pixelsOf(step));
+    }
+    if (extra <= std::max<int64_t>(room, 0)) return;
+    mostPixelsWithoutWinograd_ = fewestPixels + fewestPixels / 2;
+  }
 }
 
-bool FilterBudget::affordsWinograd(int weights) {
-  const int64_t extra = int64_t{leavesWeightsInFile_ ? 4 : 3} * weights;
-  if (extra > winogradFloats_) return false;
-  winogradFloats_ -= extra;
-  return true;
-}
+bool FilterBudget::affordsWinograd(const Step& step) const { return pixelsOf(step) > mostPixelsWithoutWinograd_; }
 
-ConvolutionRunner::ConvolutionRunner(const Step& step, const ConvolutionRunner* previous, FilterBudget& budget)
-    : method_(&chooseMethod(step, budget)),
+ConvolutionRunner::ConvolutionRunner(const Step& step, const ConvolutionRunner* previous, const FilterBudget& budget)
+    : method_(&quickestMethod(step, budget.affordsWinograd(step))),
       groups_(method_ == &kernels::kDepthwise ? 1 : convOf(step).groups),
       bias_(convOf(step).bias),
       weights_(convOf(step).weights),
@@ -125,7 +135,7 @@ ConvolutionRunner::ConvolutionRunner(const Step& step, const ConvolutionRunner* 
   bias_.resize(bias_.size() + kCacheLineFloats);
   const Axes& out = step.output.layout.sizes;
   const bool staysInFile = budget.leavesWeightsInFile() && method_ == &kernels::kDirect && isPlainInFile(weights_) &&
-                           (out[2] * out[3] >= kFewestPixels || weights_.layout.count() > 1 << 16);
+                           (pixelsOf(step) >= kFewestPixels || weights_.layout.count() > 1 << 16);
   if (staysInFile) return;
   groupSize_ = method_->packedSize({.outputs = out[1] / groups_, .inputs = weights_.layout.sizes[1], .window = convOf(step).window});
   const bool isPackedAlready = previous != nullptr && previous->packed_ && previous->method_ == method_ &&

@@ -13,19 +13,18 @@ class FilterBudget {
 
   // Whether float32 weights stay in the model's file, and are packed piece by piece in each run.
   [[nodiscard]] bool leavesWeightsInFile() const { return leavesWeightsInFile_; }
-  // Takes room for Winograd's filters, if there is some left.
-  bool affordsWinograd(int weights);
+  [[nodiscard]] bool affordsWinograd(const Step& step) const;
 
  private:
   bool leavesWeightsInFile_ = false;
-  int64_t winogradFloats_ = 0;
+  int mostPixelsWithoutWinograd_ = 0;
 };
 
 // A Conv step's method, and its filters in the form that the method reads.
 class ConvolutionRunner {
  public:
   // It takes over the filters of `previous`, which may be null, if they fit.
-  ConvolutionRunner(const Step& step, const ConvolutionRunner* previous, FilterBudget& budget);
+  ConvolutionRunner(const Step& step, const ConvolutionRunner* previous, const FilterBudget& budget);
 
   [[nodiscard]] uint64_t filterFloats() const { return packed_ ? groupSize_ * groups_ : 0; }
   [[nodiscard]] uint64_t scratchFloats(const Step& step) const;

@@ -292,6 +292,14 @@ Node* Graph::matMul(Node* a, Node* b) {
       broadcastShapes({a->shape.begin(), a->shape.end() - 2}, {b->shape.begin(), b->shape.end() - 2});
   shape.push_back(a->shape[a->rank() - 2]);
   shape.push_back(b->shape.back());
+  // Converters from ONNX to TFLite may turn a matrix's columns into a batch of single columns.
+  for (int axis = 0; shape.back() == 1 && a->rank() == b->rank() && axis < a->rank() - 2; ++axis) {
+    if (a->size(axis) != 1 || b->size(axis) == 1) continue;
+    Shape swap(shape.size());
+    std::iota(swap.begin(), swap.end(), 0);
+    std::swap(swap[axis], swap.back());
+    return transpose(matMul(a, transpose(b, swap)), swap);
+  }
   return add({op::MatMul{}, shape, {a, b}});
 }
 

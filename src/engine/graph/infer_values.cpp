@@ -61,6 +61,14 @@ Range rangeOfBinary(Arithmetic arithmetic, const Range& a, const Range& b) {
   return range;
 }
 
+// A sampling position from a float, moved to its neighbour. If it is too large to be exact, it stays so, and the
+// comparison or the clipping that follows is right all the same.
+bool isNudge(Arithmetic arithmetic, const Range& a, const Range& b) {
+  constexpr double kFarthest = 64;
+  return (arithmetic == Arithmetic::Add || arithmetic == Arithmetic::Subtract) && std::isinf(magnitudeOf(a)) &&
+         magnitudeOf(b) <= kFarthest;
+}
+
 }  // namespace
 
 bool onlyMoves(const Node& node) {
@@ -95,8 +103,9 @@ Range rangeOf(const Node& node) {
   return range;
 }
 
-void requireExactInFloats(const Node& constant) {
-  require(constant.isFloat() || rangeOf(constant).isWithin(kExactInFloats), "an integer is out of range");
+void requireExactInFloats(const Node& node) {
+  require(node.isFloat() || (node.isConstant() ? rangeOf(node).isWithin(kExactInFloats) : !node.mayBeRounded),
+          "an integer may be out of range");
 }
 
 void inferValues(Node& node) {
@@ -124,6 +133,8 @@ void inferValues(Node& node) {
       for (const Node* operand : node.inputs) {
         if (operand->isConstant()) requireExactInFloats(*operand);
       }
+    } else if (!node.isFloat() && isNudge(binary->arithmetic, first, second)) {
+      node.mayBeRounded = true;
     } else if (node.type != DataType::Bool) {
       requireExact(joined(node.range, joined(first, second)));
       require(node.range.isWithin(rangeOf(node.type)), "an integer may be out of range");
@@ -138,6 +149,8 @@ void inferValues(Node& node) {
   } else {
     requireExact({});
   }
+  const bool isBounded = node.isFloat() || node.range.isWithin(kExactInFloats);
+  node.mayBeRounded = !isBounded && (node.mayBeRounded || std::ranges::any_of(node.inputs, &Node::mayBeRounded));
 }
 
 }  // namespace saccade::engine

@@ -28,6 +28,7 @@ struct Node {
   DataType type = DataType::Float32;  // which stands for floats of every width
   Grid grid;                          // of real values that are quantised
   Range range;                        // not worked out for constants
+  bool mayBeRounded = false;          // whole numbers that are exact only where they are below 2^24
   std::string_view name;
   int id = 0;  // its place in the graph, for tables of facts about nodes
 
@@ -80,7 +81,7 @@ std::optional<Constant> fold(const Node& node);
 // Whether each element of the output is one of the first input's, or for a Concat of any input's.
 bool onlyMoves(const Node& node);
 
-void requireExactInFloats(const Node& constant);
+void requireExactInFloats(const Node& node);
 
 // Of a constant too.
 Range rangeOf(const Node& node);

@@ -120,7 +120,7 @@ Tail importGraph(const Source& source, const std::vector<size_t>& operators, con
     places[value] = InBoth;
     Node* node = importer.find(value);
     tail.operands.push_back({value, node->type, node->isConstant() ? std::optional(node->constant()) : std::nullopt});
-    if (!node->isConstant()) graph.outputs.push_back(node);
+    if (!node->isConstant()) requireExactInFloats(*graph.outputs.emplace_back(node));
   };
   for (const size_t index : operators) {
     const Source::Operator& step = source.operators[index];
@@ -146,7 +146,7 @@ Tail importGraph(const Source& source, const std::vector<size_t>& operators, con
   for (const int value : source.outputs) {
     const Node* output = graph.outputs.emplace_back(importer.find(value));
     require(output->count() > 0, "an output is empty");
-    if (output->isConstant()) requireExactInFloats(*output);
+    requireExactInFloats(*output);
   }
   return tail;
 }

@@ -15,6 +15,8 @@ constexpr int kTileRows = 4;
 constexpr int kPanel = 2 * kLanes;
 static_assert(kPanel <= 16, "Convolution::bias is readable only up to a multiple of 16");
 
+inline constexpr std::array<float, kPanel> kZeros{};
+
 struct Rows {
   float* data = nullptr;
   int pitch = 0;

@@ -15,7 +15,18 @@ static_assert(kTransposedColumns <= kBlockFloats, "a block holds at least one ro
 constexpr int kBlocksPerTask = 8;
 
 SACCADE_NOINLINE void copyStrided(Strided in, Strided out, int rows, int columns) {
-  for (int row = 0; row < rows; ++row) {
+  int row = 0;
+  if (in.rowStride == 1 && out.columnStride == 1 && columns >= kLanes) {
+    for (; row + kLanes <= rows; row += kLanes) {
+      SACCADE_ROLLED
+      for (int start = 0; start < columns; start += kLanes) {
+        const int column = std::min(start, columns - kLanes);  // the last square may overlap the one before it
+        const std::array<Vec, kLanes> square = loadTransposed(in.data + row + column * in.columnStride, in.columnStride);
+        for (int i = 0; i < kLanes; ++i) store(out.data + (row + i) * out.rowStride + column, square[i]);
+      }
+    }
+  }
+  for (; row < rows; ++row) {
     const float* from = in.data + row * in.rowStride;
     float* to = out.data + row * out.rowStride;
     int column = 0;

@@ -5,8 +5,6 @@
 namespace saccade::engine::kernels {
 namespace {
 
-constexpr std::array<float, kPanel> kNoBias{};
-
 // The pieces of a matMul().
 constexpr int kBlockRows = 20;
 constexpr int kBlockColumns = 64;
@@ -42,13 +40,8 @@ SACCADE_INLINE void multiplyTile(std::array<const float*, kTileRows> a, int dept
 
 // Four rows of four columns, from a matrix whose columns are contiguous.
 SACCADE_INLINE void packTransposed(const UnalignedFloat* from, int columnStride, Vec scale, float* to) {
-  const auto low = [](Vec a, Vec b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); };
-  const auto high = [](Vec a, Vec b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); };
-  const Vec a = load(from), b = load(from + columnStride), c = load(from + 2 * columnStride), d = load(from + 3 * columnStride);
-  store(to, low(low(a, c), low(b, d)) * scale);
-  store(to + kPanel, high(low(a, c), low(b, d)) * scale);
-  store(to + 2 * kPanel, low(high(a, c), high(b, d)) * scale);
-  store(to + 3 * kPanel, high(high(a, c), high(b, d)) * scale);
+  const std::array<Vec, kLanes> rows = loadTransposed(from, columnStride);
+  for (int row = 0; row < kLanes; ++row) store(to + row * kPanel, rows[row] * scale);
 }
 
 }  // namespace
@@ -101,7 +94,7 @@ SACCADE_NOINLINE void multiply(Rows a, int rows, int depth, const float* panels,
     std::array<const float*, kTileRows> starts;
     for (int i = 0; i < kTileRows; ++i) starts[i] = a[std::min(row + i, rows - 1)];
     for (int column = 0; column < columns; column += kPanel) {
-      multiplyTile(starts, depth, panels + column * depth, bias != nullptr ? bias + column : kNoBias.data(),
+      multiplyTile(starts, depth, panels + column * depth, bias != nullptr ? bias + column : kZeros.data(),
                    {out[row] + column, out.pitch});
     }
   }

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <utility>
+#include <vector>
 
 #include "base/lane_operations.h"
 #include "engine/kernels/blocks.h"
@@ -83,15 +85,16 @@ struct Band {
   uint64_t size;
 };
 
-// After the panels come two numbers for each output: its scale, and the sum of its weights.
-template <class Word>
-int panelWords(const Filters& filters) {
-  return roundUp(filters.outputs, kPanel) * ceilDiv(filters.inputs, Word::kChannels) * filters.window.taps();
-}
+// Packed filters are the panels, and then a list of each of these with an entry for each column. Bytes hold
+// weights with a zero point less a shift, which is made up for by the sum of the inputs. A last panel of ones
+// gives that sum.
+enum List : uint8_t { Scales, Totals, Shifts, Lists };
+
+int columnsFor(int outputs) { return roundUp(outputs, kPanel) + kPanel; }
 
 template <class Word>
 uint64_t packedSize(const Filters& filters) {
-  return (uint64_t{1} * ceilDiv(filters.inputs, Word::kChannels) * filters.window.taps() + 2) * roundUp(filters.outputs, kPanel);
+  return (uint64_t{1} * ceilDiv(filters.inputs, Word::kChannels) * filters.window.taps() + Lists) * columnsFor(filters.outputs);
 }
 
 template <class Word>
@@ -99,30 +102,43 @@ void pack(const Filters& filters, float* packed) {
   using Element = std::conditional_t<Word::kChannels == 4, int8_t, int16_t>;
   const int words = ceilDiv(filters.inputs, Word::kChannels);
   const int taps = filters.window.taps();
-  float* scales = packed + panelWords<Word>(filters);
-  float* totals = scales + roundUp(filters.outputs, kPanel);
+  const int columns = columnsFor(filters.outputs);
+  const Rows lists{packed + columns * words * taps, columns};
   zeroRows({packed}, 1, static_cast<int>(packedSize<Word>(filters)));
-  for (int output = 0; output < filters.outputs; ++output) {
-    int total = 0;
-    for (int tap = 0; tap < taps; ++tap) {
-      const UnalignedFloat* from = filters.values + output * filters.outputStride + tap * filters.tapStride;
-      auto* to = reinterpret_cast<char*>(packed + (output / kPanel * taps + tap) * words * kPanel + output % kPanel);
+  std::vector<int> weights(taps * filters.inputs);
+  for (int column = 0; column < columns; ++column) {
+    const bool isOutput = column < filters.outputs;
+    if (!isOutput && column != columns - kPanel) continue;
+    int lowest = 0;
+    int highest = 0;
+    for (int tap = 0, i = 0; tap < taps; ++tap) {
       SACCADE_ROLLED
-      for (int input = 0; input < filters.inputs; ++input) {
-        const auto weight = static_cast<Element>(from[input * filters.inputStride]);
-        total += weight;
-        std::memcpy(to + input / Word::kChannels * kPanel * sizeof(float) + input % Word::kChannels * sizeof weight, &weight,
-                    sizeof weight);
+      for (int input = 0; input < filters.inputs; ++input, ++i) {
+        weights[i] = isOutput ? static_cast<int>(filters.values[column * filters.outputStride + tap * filters.tapStride + input * filters.inputStride]) : 1;
+        lowest = std::min(lowest, weights[i]);
+        highest = std::max(highest, weights[i]);
       }
     }
-    scales[output] = filters.scale[output];
-    totals[output] = std::bit_cast<float>(total);
+    const int shift = std::min(0, lowest - std::numeric_limits<Element>::min()) + std::max(0, highest - std::numeric_limits<Element>::max());
+    int total = 0;
+    for (int tap = 0, i = 0; tap < taps; ++tap) {
+      auto* to = reinterpret_cast<char*>(packed + (column / kPanel * taps + tap) * words * kPanel + column % kPanel);
+      SACCADE_ROLLED
+      for (size_t input = 0; input < static_cast<size_t>(filters.inputs); ++input, ++i) {
+        const auto weight = static_cast<Element>(weights[i] - shift);
+        total += weight;
+        lanes::store(to + input / Word::kChannels * kPanel * sizeof(float) + input % Word::kChannels * sizeof weight, weight);
+      }
+    }
+    lists[Scales][column] = isOutput ? filters.scale[column] : 1;
+    lists[Totals][column] = std::bit_cast<float>(total);
+    lists[Shifts][column] = static_cast<float>(shift) * lists[Scales][column];
   }
 }
 
 template <class Word>
 uint64_t scratchSize(const Convolution& convolution) {
-  return Band(convolution, Word::kChannels).size + kBlockPixels * kMostColumns + 2 * roundUp(convolution.out.channels, kPanel);
+  return Band(convolution, Word::kChannels).size + kBlockPixels * (kMostColumns + kPanel) + 2 * columnsFor(convolution.out.channels);
 }
 
 // Codes from 0 to 255 for these pixels' values, and for 0.
@@ -169,7 +185,14 @@ SACCADE_NOINLINE void roundPixels(Rows in, int count, int channels, float scale,
       return Vec(I32(lanes::narrow(first, lanes::narrow(codesOf(read(2 * kLanes)), codesOf(read(3 * kLanes))))) ^ flip);
     }
   };
-  for (int pixel = 0; pixel < count; ++pixel, out += words) {
+  int pixel = 0;
+  if (Word::kChannels == kLanes && channels == 3) {
+    // A picture: each vector is a pixel, and the start of the next.
+    SACCADE_ROLLED
+    for (; pixel + kLanes < count && in.pitch == channels; pixel += kLanes, out += kLanes)
+      store(out, convert([&, from = opaque(in[pixel])](int at) { return load(from + at / kLanes * 3); }));
+  }
+  for (; pixel < count; ++pixel, out += words) {
     const float* from = in[pixel];
     float* to = out;
     int left = channels;
@@ -248,6 +271,15 @@ SACCADE_NOINLINE void multiplyWords(std::span<const float* const> pixels, Patche
   }
 }
 
+SACCADE_NOINLINE void addShifts(Rows inputSums, const float* shifts, Rows sums, int pixels) {
+  for (int pixel = 0; pixel < pixels; ++pixel) {
+    const Vec total = splat(*inputSums[pixel]);
+    float* row = sums[pixel];
+    SACCADE_ROLLED
+    for (int i = 0; i < sums.pitch; i += kLanes) store(row + i, multiplyAdd(total, load(shifts + i), load(row + i)));
+  }
+}
+
 // Fills `codes` with the input of the band's rows from `top` on. Returns the scale, and the code of 0.
 template <class Word>
 Quantization roundBand(const Convolution& convolution, const Band& band, int top, int rows, int lowest, float* codes) {
@@ -290,9 +322,10 @@ void run(const Convolution& convolution, const Workers& workers) {
   const auto& [y, x] = convolution.window;
   const Band band(convolution, Word::kChannels);
   const Patches patches{y.size, x.size * band.words, band.width * band.words};
-  const int outputs = roundUp(out.channels, kPanel);
+  const int columns = columnsFor(out.channels);
   const int depth = patches.runs * patches.length;
-  const float* weightScales = convolution.weights + outputs * depth;
+  const auto list = [&](List which) { return convolution.weights + columns * (depth + which); };
+  const bool hasShifts = std::any_of(list(Shifts), list(Lists), [](float shift) { return shift != 0; });
   const int lowest = Word::lowestCode();
   const bool isSparse = convolution.wanted.scores != nullptr;
   workers.forEach(band.count, [&, y = y, x = x](int index, float* scratch) {
@@ -302,14 +335,15 @@ void run(const Convolution& convolution, const Workers& workers) {
     const int end = begin + rows * band.outWidth;
     if (isSparse && !wantsAnyPixel(convolution, begin, end - begin))
       return zeroRows({out.at(0, begin), out.pitch}, end - begin, out.channels);
-    float* starts = scratch + kBlockPixels * kMostColumns;
-    float* scales = starts + outputs;
-    float* codes = scales + outputs;
+    const Rows inputSums{scratch + kBlockPixels * kMostColumns, kPanel};
+    float* starts = inputSums[kBlockPixels];
+    float* scales = starts + columns;
+    float* codes = scales + columns;
     const auto [scale, offset] = roundBand<Word>(convolution, band, top, rows, lowest, codes);
     SACCADE_ROLLED
-    for (int i = 0; i < outputs; i += kLanes) {
-      store(scales + i, load(weightScales + i) * scale);
-      store(starts + i, Vec(I32(load(weightScales + outputs + i)) * -offset));
+    for (int i = 0; i < columns; i += kLanes) {
+      store(scales + i, load(list(Scales) + i) * scale);
+      store(starts + i, Vec(I32(load(list(Totals) + i)) * -offset));
     }
     std::array<const float*, kBlockPixels> pixels;
     const float* line = codes;
@@ -326,11 +360,16 @@ void run(const Convolution& convolution, const Workers& workers) {
         zeroRows({out.at(0, first), out.pitch}, count, out.channels);
         continue;
       }
+      const auto multiplyColumns = [&](int column, int width, const float* bias, Rows sums) {
+        multiplyWords<Word>(std::span(pixels).first(roundUp(count, kRows)), patches, convolution.weights + column * depth, width,
+                            {starts + column, scales + column, bias}, sums);
+      };
+      if (hasShifts) multiplyColumns(columns - kPanel, 1, kZeros.data(), inputSums);
       for (int channel = 0; channel < out.channels; channel += kMostColumns) {
         const int width = std::min(kMostColumns, out.channels - channel);
         const Rows sums{scratch, roundUp(width, kPanel)};
-        multiplyWords<Word>(std::span(pixels).first(roundUp(count, kRows)), patches, convolution.weights + channel * depth, width,
-                            {starts + channel, scales + channel, convolution.bias + channel}, sums);
+        multiplyColumns(channel, width, convolution.bias + channel, sums);
+        if (hasShifts) addShifts(inputSums, list(Shifts) + channel, sums, count);
         finishPixels(convolution, sums, first, count, channel, width);
       }
     }

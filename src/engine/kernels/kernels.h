@@ -126,9 +126,9 @@ extern const Method kDirect;     // any window
 extern const Method kWinograd;   // where fitsWinograd()
 extern const Method kDepthwise;  // one filter for each channel, with one input
 
-// These two take whole numbers as weights, where fitsIntegers().
-extern const Method kShorts;  // from -255 to 255
-extern const Method kBytes;   // from -128 to 127, where multipliesBytes()
+// These two take bytes less a zero point as weights, where fitsIntegers().
+extern const Method kShorts;
+extern const Method kBytes;  // where multipliesBytes()
 
 bool fitsWinograd(const Window& window, int inputs);
 bool fitsIntegers(const Window& window, int inputs);

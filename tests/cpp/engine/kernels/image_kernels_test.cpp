@@ -77,7 +77,8 @@ void expectPlainConvolution(Random& random, const Method& method, const Window& 
   Grid grid;
   double tolerance = 2e-4;
   if (&method == &kBytes || &method == &kShorts) {
-    for (float& weight : weights) weight = static_cast<float>(&method == &kBytes ? random.between(-128, 127) : random.between(-255, 255));
+    const int zeroPoint = random.coin() ? 128 : random.between(0, 255);
+    for (float& weight : weights) weight = static_cast<float>(random.between(0, 255) - zeroPoint);
     for (float& factor : scale) factor /= 256;
     if (random.between(0, 2) > 0) {
       grid = {1.F / 128, random.between(-128, 127), -128, 127};
