@@ -53,8 +53,8 @@ void narrowFromFloat(std::span<const float> values, DataType type, Quantization 
     case DataType::Uint8: return storeEach<uint8_t>(values, out, within(0, UINT8_MAX));
     case DataType::Int8: return storeEach<int8_t>(values, out, within(INT8_MIN, INT8_MAX));
     case DataType::Int16: return storeEach<int16_t>(values, out, within(INT16_MIN, INT16_MAX));
-    case DataType::Int32: return storeEach<int32_t>(values, out, within(-0x1p30F, 0x1p30F));
-    case DataType::Int64: return storeEach<int64_t>(values, out, within(-0x1p62F, 0x1p62F));
+    case DataType::Int32: return storeEach<int32_t>(values, out, within(-0x1p31F, 0x1.fffffep30F));
+    case DataType::Int64: return storeEach<int64_t>(values, out, within(-0x1p63F, 0x1.fffffep62F));
     default: return storeEach<float>(values, out, [](float value) { return value; });
   }
 }

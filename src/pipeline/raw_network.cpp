@@ -9,12 +9,9 @@
 namespace saccade {
 namespace {
 
-// A larger whole number may be the rounding of another.
-constexpr float kLargestExactInteger = (1 << 24) - 1;
-
-bool holdsLargeIntegers(DataType type, std::span<const float> values, float largest) {
-  return (type == DataType::Int32 || type == DataType::Int64) &&
-         !std::ranges::all_of(values, [=](float value) { return std::abs(value) <= largest; });
+bool holdsLargeIntegers(DataType type, std::span<const float> values) {
+  const auto isSmall = [](float value) { return std::abs(value) <= engine::kLargestInputInteger; };
+  return (type == DataType::Int32 || type == DataType::Int64) && !std::ranges::all_of(values, isSmall);
 }
 
 void interleave(std::span<const float> planes, const Shape& shape, std::span<float> out) {
@@ -109,7 +106,7 @@ void RawNetwork::writeFloats(const TensorInfo& declared, bool asFloat, std::span
     return widenToFloat(integers_, declared.type, declared.quantization, out);
   }
   widenToFloat(staged_, asFloat ? DataType::Float32 : declared.type, scaleOf(declared), out);
-  if (holdsLargeIntegers(declared.type, out, engine::kLargestInputInteger)) {
+  if (holdsLargeIntegers(declared.type, out)) {
     failOnBuiltin({"The builtin engine takes whole numbers only up to ", engine::kLargestInputInteger,
                    ", and \"", declared.name, "\" holds a larger one."});
   }
@@ -128,10 +125,6 @@ RawOutput RawNetwork::output(size_t index) {
   if (isGivenAsFloat(declared))
     return {DataType::Float32, shape, {reinterpret_cast<const uint8_t*>(values.data()), values.size_bytes()}};
   if (!isBuiltin()) return {declared.type, shape, externalOutput(index)};
-  if (holdsLargeIntegers(declared.type, values, kLargestExactInteger)) {
-    failOnBuiltin({"The builtin engine computes in float32, which does not hold the whole numbers of \"",
-                   declared.name, "\" exactly."});
-  }
   staged_.resize(values.size() * typeSize(declared.type));
   narrowFromFloat(values, declared.type, {}, staged_);
   return {declared.type, shape, staged_};

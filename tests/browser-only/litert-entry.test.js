@@ -1,7 +1,7 @@
 import { load } from "saccade-vision";
 import { expect, test } from "vitest";
 import { placement } from "../support/env.js";
-import { COLOUR_SIDECAR, colourMeans, colourMeansWithSegmentSum } from "../support/tflite.js";
+import { COLOUR_SIDECAR, colourMeans, colourMeansWithScatter } from "../support/tflite.js";
 
 async function engineFor(model) {
   const task = await load(model, { ...placement, sidecar: COLOUR_SIDECAR });
@@ -11,10 +11,10 @@ async function engineFor(model) {
 
 test("only a TFLite model that the builtin engine refuses asks for LiteRT.js and its entry point", async () => {
   expect(await engineFor(colourMeans())).toBe("builtin");
-  await expect(engineFor(colourMeansWithSegmentSum())).rejects.toThrow(
+  await expect(engineFor(colourMeansWithScatter())).rejects.toThrow(
     /builtin engine cannot.*npm install @litertjs\/core.*import "saccade-vision\/litert"/,
   );
   await import("saccade-vision/litert");
-  expect(await engineFor(colourMeansWithSegmentSum())).toBe("litert");
+  expect(await engineFor(colourMeansWithScatter())).toBe("litert");
   expect(await engineFor(colourMeans())).toBe("builtin");
 });

@@ -18,7 +18,7 @@ import {
   UINT8,
 } from "../support/onnx.js";
 import { rejection } from "../support/sample.js";
-import { colourMeans, colourMeansWithSegmentSum, pixelRepeater, plainPicture } from "../support/tflite.js";
+import { colourMeans, colourMeansWithScatter, pixelRepeater, plainPicture } from "../support/tflite.js";
 
 async function open(model, options) {
   const network = await Network.create(model, { ...placement, threads: 1, ...options });
@@ -78,13 +78,25 @@ describe.each(["builtin", "onnxruntime"])("tensors on %s", (engine) => {
     ["int8", INT8, Int8Array.of(-128, 0, 127)],
     ["bool", BOOL, Uint8Array.of(1, 0, 1)],
   ])("keep the type %s", async (_, type, data) => {
-    const asFloats = floats(Array.from(data, Number));
-    const [from, to] = [
-      await open(caster([3], type, FLOAT32), { engine }),
-      await open(caster([3], FLOAT32, type), { engine }),
-    ];
-    expect((await from.run({ x: { data, dims: [3] } })).y).toEqual(asFloats);
-    expect((await to.run({ x: asFloats })).y).toEqual({ data, dims: [3] });
+    const graph = [node("Identity", ["x"], "same"), node("Cast", ["x"], "real", { to: FLOAT32 })];
+    const model = onnxModel([
+      ...graph,
+      input("x", [3], type),
+      output("same", [3], type),
+      output("real", [3]),
+    ]);
+    const x = { data, dims: [3] };
+    expect(await (await open(model, { engine })).run({ x })).toEqual({
+      same: x,
+      real: floats(Array.from(data, Number)),
+    });
+  });
+
+  test("of integers are whole however large a cast from floats makes them", async () => {
+    const { y } = await (await open(caster([2], FLOAT32, INT64), { engine })).run({
+      x: floats([-2.5, 2 ** 40]),
+    });
+    expect(y).toEqual(longs([-2, 2 ** 40]));
   });
 
   test("count any byte but 0 as true", async () => {
@@ -276,7 +288,7 @@ describe("what the builtin engine cannot do", () => {
     });
     expect((await onnx.run({ x: floats([2, 0, 0, 3], [2, 2]) })).y).toEqual(floats([6], []));
 
-    const tflite = await open(colourMeansWithSegmentSum(), { pixelRange: [0, 255] });
+    const tflite = await open(colourMeansWithScatter(), { pixelRange: [0, 255] });
     expect(tflite.session).toMatchObject({
       engine: "litert",
       fallbackReason: expect.stringContaining("builtin"),
@@ -290,25 +302,33 @@ describe("what the builtin engine cannot do", () => {
     expect([network.session.engine, y.data]).toEqual(["onnxruntime", Float64Array.of(0.2)]);
   });
 
-  const square = onnxModel([node("Mul", ["x", "x"], "y"), input("x", [1], INT64), output("y", [1], INT64)]);
+  const onLongs = (op, inputs) =>
+    onnxModel([node(op, inputs, "y"), input("x", [1], INT64), output("y", [1], INT64)]);
 
-  test.each([
-    ["given", doubler([1], INT64), 2n ** 53n + 1n, 2n ** 54n + 2n],
-    ["made", square, 5001n, 25010001n],
-  ])("is a large integer that is %s, which stays exact", async (_, model, x, y) => {
-    const network = await open(model);
-    expect((await network.run({ x: longs([2]) })).y).toEqual(longs([4]));
-    expect(network.session.engine).toBe("builtin");
-    expect((await network.run({ x: longs([x]) })).y).toEqual(longs([y]));
-    expect(network.session).toMatchObject({
-      engine: "onnxruntime",
-      fallbackReason: expect.stringContaining("whole numbers"),
-    });
-
-    const named = await open(model, { engine: "builtin" });
-    expect((await rejection(named.run({ x: longs([x]) }))).code).toBe("inference-failed");
-    expect((await named.run({ x: longs([2]) })).y).toEqual(longs([4]));
+  test("is a large integer that the graph makes, which stays exact", async () => {
+    expect((await (await open(onLongs("Mul", ["x", "x"]))).run({ x: longs([5001]) })).y).toEqual(
+      longs([25010001]),
+    );
   });
+
+  test.each([2n ** 24n + 1n, -(2n ** 53n) - 1n])(
+    "is an input of %i, which moves it to another engine",
+    async (large) => {
+      const model = onLongs("Identity", ["x"]);
+      const network = await open(model);
+      expect((await network.run({ x: longs([2]) })).y).toEqual(longs([2]));
+      expect(network.session.engine).toBe("builtin");
+      expect((await network.run({ x: longs([large]) })).y).toEqual(longs([large]));
+      expect(network.session).toMatchObject({
+        engine: "onnxruntime",
+        fallbackReason: expect.stringContaining("whole numbers"),
+      });
+
+      const named = await open(model, { engine: "builtin" });
+      expect((await rejection(named.run({ x: longs([large]) }))).code).toBe("inference-failed");
+      expect((await named.run({ x: longs([2]) })).y).toEqual(longs([2]));
+    },
+  );
 
   test("does not lose it the model, where the other engine fails too", async () => {
     const graph = [node("Add", ["a", "b"], "y"), input("a", ["n"]), input("b", ["m"]), output("y", ["n"])];

@@ -5,7 +5,7 @@ import { inBrowser, placement } from "../support/env.js";
 import {
   COLOUR_SIDECAR,
   colourMeans,
-  colourMeansWithSegmentSum,
+  colourMeansWithScatter,
   pixelRepeater,
   plainPicture,
   withOperator,
@@ -70,12 +70,12 @@ describe("the choice of a TFLite file's engine", () => {
   });
 
   test("is litert for an operator that builtin lacks, with the reason", async () => {
-    const model = colourMeansWithSegmentSum();
+    const model = colourMeansWithScatter();
     const classifier = await open(Classifier, model, { sidecar: COLOUR_SIDECAR });
     expect(classifier.session).toMatchObject({
       engine: "litert",
       threads: 1,
-      fallbackReason: expect.stringMatching(/125|SEGMENT_SUM/),
+      fallbackReason: expect.stringMatching(/122|SCATTER_ND/),
     });
     expect((await classifier.predict(plainPicture([255, 0, 0])))[0].className).toBe("red");
     for (const engine of ["builtin", "onnxruntime"])

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { defaultModel, projectFile } from "../support/env.js";
 import { FLOAT32, INT64, input, node, onnxModel, output } from "../support/onnx.js";
-import { colourMeans, colourMeansWithSegmentSum } from "../support/tflite.js";
+import { colourMeans, colourMeansWithScatter } from "../support/tflite.js";
 
 const bench = (...args) =>
   spawnSync(process.execPath, [projectFile("dist/cli.js"), "bench", "--runs=1", "--threads=1", ...args], {
@@ -37,7 +37,7 @@ function file(model) {
 }
 
 test("saccade bench says why an engine cannot run the model, and times the others", () => {
-  const { status, stdout, stderr } = bench(file(colourMeansWithSegmentSum()), "--family=imagenet");
+  const { status, stdout, stderr } = bench(file(colourMeansWithScatter()), "--family=imagenet");
   expect(status).toBe(0);
   expect(stderr).toMatch(/^builtin: .*builtin engine cannot/);
   expect(stdout).toMatch(/^litert /m);

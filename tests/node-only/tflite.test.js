@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { currentPage, page } from "../../scripts/models-matrix.mjs";
 import { listen } from "../support/chromium.js";
 import { projectFile, samplePicture } from "../support/env.js";
-import { COLOUR_SIDECAR, colourMeans, colourMeansWithSegmentSum } from "../support/tflite.js";
+import { COLOUR_SIDECAR, colourMeans, colourMeansWithScatter } from "../support/tflite.js";
 
 function folderWith(model) {
   const folder = mkdtempSync(join(tmpdir(), "saccade-"));
@@ -56,7 +56,7 @@ describe("LiteRT.js in Node", () => {
   }
 
   test("loads by itself, silently, and finds the sidecar beside a path", () => {
-    const folder = folderWith(colourMeansWithSegmentSum());
+    const folder = folderWith(colourMeansWithScatter());
     const { stdout, stderr, status } = predict(projectFile("dist/cli.js"), folder);
     expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
     expect(stdout).toContain("grün");
@@ -69,7 +69,7 @@ describe("LiteRT.js in Node", () => {
   });
 
   test("is asked for by its install command when it is missing, with the reason", () => {
-    const { stderr, status } = predictWithoutLitert(colourMeansWithSegmentSum());
+    const { stderr, status } = predictWithoutLitert(colourMeansWithScatter());
     expect(status).toBe(1);
     expect(stderr).toMatch(/builtin engine cannot.*`npm install @litertjs\/core@[\d.]+`/);
   });

@@ -127,20 +127,21 @@ export const DETECTOR_SIDECAR = {
 /** A classifier whose three logits are the means of its input's colours. */
 export const colourMeans = (types) => oneOperator({ code: 40 }, [1, 8, 8, 3], [1, 2], [1, 3], types);
 
-/** The same classifier with an operator that changes nothing, and that only LiteRT has. */
-export function colourMeansWithSegmentSum() {
+/** The same classifier with a SCATTER_ND that changes nothing, and that only LiteRT has. */
+export function colourMeansWithScatter() {
   const tensors = [
     [ints([1, 8, 8, 3]), TYPES.float32, 0, text("in")],
     [ints([2]), TYPES.int32, 1, text("axes")],
     [ints([1, 3]), TYPES.float32, 0, text("means")],
-    [ints([1]), TYPES.int32, 2, text("segments")],
+    [ints([1, 1]), TYPES.int32, 2, text("rows")],
+    [ints([2]), TYPES.int32, 3, text("shape")],
     [ints([1, 3]), TYPES.float32, 0, text("out")],
   ];
   const operators = [
     { code: 40, inputs: [0, 1], output: 2 },
-    { code: 125, inputs: [2, 3], output: 4 },
+    { code: 122, inputs: [3, 2, 4], output: 5 },
   ];
-  return modelOf(tensors, operators, [ints([1, 2]), ints([0])]);
+  return modelOf(tensors, operators, [ints([1, 2]), ints([0]), ints([1, 3])]);
 }
 
 /** A restorer that repeats each pixel. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { COLOUR_SIDECAR, colourMeansWithSegmentSum } from "../../support/tflite.js";
+import { COLOUR_SIDECAR, colourMeansWithScatter } from "../../support/tflite.js";
 import { TINY_BOX, TINY_SIZE, tinyDetector } from "../../support/tiny-models.js";
 
 export async function plainPng(color) {
@@ -35,7 +35,7 @@ export function testOptionalEntries(open) {
   });
 
   test("the litert entry works", async () => {
-    const files = { model: colourMeansWithSegmentSum(), picture: await plainPng("red") };
+    const files = { model: colourMeansWithScatter(), picture: await plainPng("red") };
     const { error, session, result } = await (await open()).probe({ sidecar: COLOUR_SIDECAR }, files);
     expect(error).toBeUndefined();
     expect([session.engine, result.className]).toEqual(["litert", "red"]);
