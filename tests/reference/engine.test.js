@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { dataFile, hasData, projectFile, readBytes } from "../support/env.js";
 import { loadCore, readCases } from "./engine/builds.js";
-import { compareCases, faultOf, runCase, valuesOf } from "./engine/compare.js";
+import { compareCases, faultOf, runCase } from "./engine/compare.js";
 
 const core = await loadCore();
 
@@ -35,7 +35,7 @@ async function unproven(format, groups) {
 }
 
 // For each kind of random graph, the share that may be refused. The odd ones have what exporters seldom write.
-const MAY_BE_REFUSED = { float: 0.15, quantized: 0.1, tails: 0.15, odd: 0.7 };
+const MAY_BE_REFUSED = { float: 0.05, quantized: 0.01, dynamic: 0.01, tails: 0.2, odd: 0.4 };
 
 describe.each(["onnx", "tflite"])("random %s graphs", (format) => {
   const groups = Object.keys(MAY_BE_REFUSED).map((kind) => `${format}-${kind}`);
@@ -68,13 +68,22 @@ describe("ONNX's own node tests", () => {
 // Scores are at most 1, and the rest are pixels. These are a fifth of what the package promises.
 const allowedInHead = () => (value) => (Math.abs(value) <= 1 ? 0.0002 : 0.02);
 
+// Further down an end-to-end head's rows, scores are so close that rounding decides their order. With dynamic
+// quantisation it may decide that of any, which leaves the scores themselves.
+const SCORE = 4;
+const COUNTED = {
+  "models/yolo26n_end2end_fp16.onnx": (i, rows) => i < 6 * 5 || rows[i - (i % 6) + SCORE] >= 0.01,
+  "models/yolo26n-obb_int8.tflite": (i) => i % 7 === SCORE,
+  "zoo/user_plate_yolo_int8.tflite": (i) => i % 6 === SCORE,
+};
+
 async function expectSameOutputs(file, blob, recorded) {
   const actual = runCase(core, await readBytes(file), blob, recorded);
   expect(actual).toBeInstanceOf(Array);
-  const faults = recorded.outputs.map((output, i) =>
-    faultOf(actual[i], output, valuesOf(blob, output), { allowedFor: allowedInHead }),
-  );
-  expect(faults).toEqual(faults.map(() => undefined));
+  // The zoo's outputs are of all kinds, and none mixes scores with pixels.
+  const allowedFor = recorded.model.startsWith("zoo/") ? undefined : allowedInHead;
+  const rules = { allowedFor, counts: COUNTED[recorded.model] };
+  expect(recorded.outputs.flatMap((output, i) => faultOf(actual[i], output, blob, rules) ?? [])).toEqual([]);
 }
 
 test("the default model gives onnxruntime's outputs", async () => {

@@ -15,10 +15,12 @@ RANDOM = {
     "onnx-float": (onnx_graphs.float_case, 1200),
     "onnx-odd": (onnx_graphs.odd_case, 1500),
     "onnx-quantized": (onnx_graphs.quantized_case, 600),
+    "onnx-dynamic": (onnx_graphs.dynamic_case, 200),
     "onnx-tails": (onnx_tails.tail_case, 150),
     "tflite-float": (tflite_graphs.float_case, 900),
     "tflite-odd": (tflite_graphs.odd_case, 200),
     "tflite-quantized": (tflite_graphs.quantized_case, 1000),
+    "tflite-dynamic": (tflite_graphs.dynamic_case, 300),
     "tflite-tails": (tflite_graphs.tail_case, 150),
 }
 

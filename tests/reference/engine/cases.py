@@ -19,6 +19,9 @@ class Tensor:
     scale: float = 0
     zero_point: int = 0
     is_channels_last: bool = False  # how the engine is given an input
+    # Of a graph with dynamic quantisation, `values` is what float activations give, and this is what the
+    # reference engine makes of the file as it is.
+    rounded: np.ndarray | None = None
 
     def real(self) -> np.ndarray:
         if not self.scale:
@@ -37,6 +40,11 @@ class Case:
     is_chain: bool = False
 
 
+def if_large(case: Case | None) -> Case | None:
+    """Rounding errors can only be compared on average, over many values."""
+    return case if case and min(case.inputs[0].values.size, case.outputs[0].values.size) >= 300 else None
+
+
 def write_cases(folder: Path, name: str, cases: Iterable[Case]) -> None:
     with (folder / f"{name}.bin").open("wb") as blob:
 
@@ -47,10 +55,12 @@ def write_cases(folder: Path, name: str, cases: Iterable[Case]) -> None:
         def describe(tensor: Tensor, stride: int = 1) -> dict[str, object]:
             values = np.moveaxis(tensor.values, 1, -1) if tensor.is_channels_last else tensor.values
             values = values if values.dtype in STORED_AS_IS else values.astype(np.float32)
+            rounded = None if tensor.rounded is None else append(tensor.rounded.ravel()[::stride].tobytes())
             return {
                 "dims": tensor.values.shape,
                 "type": values.dtype.name,
                 "range": append(values.ravel()[::stride].tobytes()),
+                "roundedRange": rounded,
                 "stride": stride,
                 "scale": float(tensor.scale),
                 "zeroPoint": int(tensor.zero_point),

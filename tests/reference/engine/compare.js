@@ -3,7 +3,7 @@
 const ARRAYS = { float32: Float32Array, int8: Int8Array, uint8: Uint8Array };
 
 /** A recorded tensor's real values. */
-export function valuesOf(blob, { type, range, scale, zeroPoint }) {
+function valuesOf(blob, { type, range, scale, zeroPoint }) {
   const stored = new ARRAYS[type](blob.slice(...range).buffer);
   const values = new Float32Array(stored);
   return scale ? values.map((value) => (value - zeroPoint) * scale) : values;
@@ -31,32 +31,52 @@ export function allowedForFloats(expected) {
 
 /** In a chain, a value that one layer rounds the other way is several steps off after the next. */
 const SHARE_PAST_ONE_STEP_IN_A_CHAIN = 0.01;
-/** Rounding down instead of to the nearest would be within a step too, but half a step off on average. */
-const MEAN_STEPS = 0.35;
+/** Sums that were rounded down instead of to the nearest would be within a step too, but half a step off on average. */
+const MEAN_STEPS_OF_SUMS = 0.2;
+/** With dynamic quantisation, how far the engine may be from float activations, as a multiple of how far the reference is. */
+const NOISE_RATIO = 1.5;
 
-/** What is wrong with one output, or nothing. */
-export function faultOf(actual, output, expected, { isChain = false, allowedFor = allowedForFloats } = {}) {
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+const rootMeanSquare = (values) => Math.sqrt(mean(values.map((value) => value ** 2)));
+
+function faultInValues(errors, expected, allowed, mayBeWrong) {
+  const excesses = errors.map((error, i) => error && error / allowed(expected[i]));
+  const wrong = excesses.filter((excess) => !(excess <= 1));
+  if (wrong.length <= mayBeWrong) return;
+  const worst = wrong.reduce((most, excess) => Math.max(most, excess));
+  return `has ${wrong.length} of ${errors.length} values wrong, by up to ${worst.toFixed(1)} times what is allowed`;
+}
+
+/**
+ * What is wrong with one output of a case, or nothing. `allowedFor(expected)` gives the error that each float may
+ * have, and `counts(index, expected)` which values are compared.
+ */
+export function faultOf(
+  actual,
+  output,
+  blob,
+  { isChain, operators, allowedFor = allowedForFloats, counts = () => true },
+) {
   if (String(actual.dims) !== String(output.dims))
     return `has the shape [${actual.dims}], not [${output.dims}]`;
-  const allowed = output.scale ? () => 1.01 * output.scale : allowedFor(expected);
-  const ours = (i) => actual.data[i * output.stride];
-  let [wrong, worst, worstExcess, sum] = [0, 0, 0, 0];
-  for (let i = 0; i < expected.length; i++) {
-    const error = distance(ours(i), expected[i]);
-    const excess = error && error / allowed(expected[i]);
-    sum += error;
-    if (!(excess <= 1)) wrong++;
-    if (!(excess <= worstExcess)) [worst, worstExcess] = [i, excess];
+  const all = valuesOf(blob, output);
+  const counted = (values) => values.filter((_, i) => counts(i, all));
+  const expected = counted(all);
+  const errorsOf = (values, stride) => counted(all.map((value, i) => distance(values[i * stride], value)));
+  const errors = errorsOf(actual.data, output.stride);
+  if (output.scale) {
+    const meanSteps = mean(errors) / output.scale;
+    const isSum = !isChain && operators.some((name) => /conv|matmul|gemm|connected/i.test(name));
+    if (isSum && errors.length >= 200 && meanSteps > MEAN_STEPS_OF_SUMS)
+      return `is ${meanSteps} steps off on average`;
+    const mayBeWrong = isChain ? Math.ceil(SHARE_PAST_ONE_STEP_IN_A_CHAIN * errors.length) : 0;
+    return faultInValues(errors, expected, () => 1.01 * output.scale, mayBeWrong);
   }
-  const mayBeWrong =
-    isChain && output.scale ? Math.ceil(SHARE_PAST_ONE_STEP_IN_A_CHAIN * expected.length) : 0;
-  if (wrong > mayBeWrong) {
-    const example = `${ours(worst)}, not ${expected[worst]}: ${worstExcess.toFixed(1)} times what is allowed`;
-    return `has ${wrong} of ${expected.length} values wrong. At ${worst} it has ${example}`;
-  }
-  const meanSteps = sum / expected.length / output.scale;
-  if (output.scale && expected.length >= 200 && meanSteps > MEAN_STEPS)
-    return `is ${meanSteps.toFixed(2)} steps off on average`;
+  const fault = faultInValues(errors, expected, allowedFor(expected), 0);
+  if (!fault || !output.roundedRange) return fault;
+  const rounded = valuesOf(blob, { ...output, range: output.roundedRange });
+  const ratio = rootMeanSquare(errors) / rootMeanSquare(errorsOf(rounded, 1));
+  if (!(ratio <= NOISE_RATIO)) return `has ${ratio.toFixed(2)} times the reference's rounding error`;
 }
 
 /** For cases that hold their own model. `right` has the cases that ran and gave the reference's outputs. */
@@ -70,7 +90,7 @@ export function compareCases(core, cases, blob) {
       continue;
     }
     const faults = each.outputs.flatMap((output, i) => {
-      const fault = faultOf(actual[i], output, valuesOf(blob, output), each);
+      const fault = faultOf(actual[i], output, blob, each);
       return fault ? `${title}: output ${i} ${fault}` : [];
     });
     report.faults.push(...faults);

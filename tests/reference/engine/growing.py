@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 
+LARGEST = 300.0  # of a graph's values
 MARGIN = 1e-4  # values that are this far apart are in the same order on every engine
 
 
@@ -26,8 +27,8 @@ def need_clear_order(values: np.ndarray, axis: int, count: int) -> None:
     need_apart(best[..., 1:], best[..., :-1])
 
 
-def is_tame(values: np.ndarray) -> bool:
-    return values.size < 30_000 and bool((np.abs(values.astype(np.float64)) < 300).all())
+def is_tame(values: np.ndarray, largest: float = LARGEST) -> bool:
+    return values.size < 30_000 and bool((np.abs(values.astype(np.float64)) < largest).all())
 
 
 def grid_for(values: np.ndarray, kind: type, narrowing: float = 1) -> tuple[float, int]:

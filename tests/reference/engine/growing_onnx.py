@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import onnx
 from engine.cases import Case, Tensor
-from engine.growing import Dice, MisfitError, is_tame, need
-from engine.onnx_reference import declare, nodes_for, run
+from engine.growing import LARGEST, Dice, MisfitError, is_tame, need
+from engine.onnx_reference import declare, nodes_for, run, run_as_is
 from onnx import TensorProto, helper, numpy_helper
 
 OPSETS = (9, 10, 11, 12, 13, 14, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27)
@@ -28,6 +28,7 @@ class RandomGraph(Dice):
         self.floats = ["x"]
         self.steps: dict[str, float] = {}  # of the floats that lie on a quantisation grid
         self.may_be_empty = False
+        self.largest = LARGEST
 
     def shape(self, x: str) -> tuple[int, ...]:
         return self.values[x].shape
@@ -70,20 +71,14 @@ class RandomGraph(Dice):
             opsets.append(helper.make_opsetid(MICROSOFT, 1))
         return helper.make_model(graph, ir_version=10, opset_imports=opsets)
 
-    def append(self, op: str, inputs: list[str], count: int = 1, **attributes: object) -> list[str]:
-        """Adds a node without running it."""
+    def several(self, op: str, inputs: list[str], count: int, **attributes: object) -> list[str]:
         outputs = [f"t{len(self.values) + i}" for i in range(count)]
         self.nodes.append(helper.make_node(op, inputs, outputs, **attributes))
-        self.values.update(dict.fromkeys(outputs, np.empty(0)))
-        return outputs
-
-    def several(self, op: str, inputs: list[str], count: int, **attributes: object) -> list[str]:
-        outputs = self.append(op, inputs, count, **attributes)
         try:
-            results = run(self.model(self.nodes, outputs), self.values)
+            results = run_as_is(self.model(self.nodes, outputs), self.values)
         except Exception as error:
             raise MisfitError from error
-        need(all((result.size or self.may_be_empty) and is_tame(result) for result in results))
+        need(all((result.size or self.may_be_empty) and is_tame(result, self.largest) for result in results))
         self.values.update(zip(outputs, results, strict=True))
         return outputs
 
@@ -115,11 +110,11 @@ class RandomGraph(Dice):
         start = len(self.floats)
         while len(self.floats) < start + count:
             x = self.floats[-1] if self.random.random() < 0.7 else self.pick(*self.floats)
-            known = len(self.nodes)
+            nodes, floats = len(self.nodes), len(self.floats)
             try:
                 self.floats.append(self.pick(*steps)(self, x))
             except MisfitError:
-                del self.nodes[known:]
+                del self.nodes[nodes:], self.floats[floats:]
         read = {name for node in nodes_for(self.nodes, self.floats) for name in node.input}
         outputs = [name for name in self.floats[start:-1] if name not in read or self.random.random() < 0.1]
         return self.case([*outputs, self.floats[-1]], is_chain=count > 1)
@@ -128,18 +123,18 @@ class RandomGraph(Dice):
         outputs = list(dict.fromkeys(outputs))
         model = self.model(self.nodes, outputs)
         inputs = [self.values[value.name] for value in model.graph.input]
+        expected = run(model, self.values)
+        for name, tensor in zip(outputs, expected, strict=True):
+            if name in self.steps:
+                tensor.values, tensor.scale = tensor.values / self.steps[name], self.steps[name]
         return Case(
             f"seed {self.seed}",
             model.SerializeToString(),
             [Tensor(value, is_channels_last=value.ndim == 4 and self.coin()) for value in inputs],
-            [self.expected(name) for name in outputs],
+            expected,
             [node.op_type for node in model.graph.node],
             is_chain,
         )
-
-    def expected(self, name: str) -> Tensor:
-        step = self.steps.get(name, 0)
-        return Tensor(self.values[name] / (step or 1), step)
 
 
 type Step = Callable[[RandomGraph, str], str]

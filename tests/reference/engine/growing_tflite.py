@@ -8,7 +8,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as tflite
 from engine.growing import Dice, MisfitError, is_tame, need
 from engine.tflite_file import TfliteGraph
-from engine.tflite_reference import run
+from engine.tflite_reference import run_as_is
 
 ABSENT = -1  # an optional input
 
@@ -97,7 +97,9 @@ class RandomGraph(Dice):
         file.graph.outputs = [file.tensor(tuple(shape), np.dtype(kind).name.upper()) for kind in types]
         file.operator(name, indices, file.graph.outputs, table)
         try:
-            results = [result.values for result in run(file.to_bytes(), [self.values[x] for _, x in fed])]
+            results = [
+                result.values for result in run_as_is(file.to_bytes(), [self.values[x] for _, x in fed])
+            ]
         except (RuntimeError, ValueError) as error:
             raise MisfitError from error
         need(all(result.size and is_tame(result) for result in results))

@@ -1,10 +1,10 @@
 """The kinds of random ONNX graph, each as a function from a seed to a case."""
 
-from engine.cases import Case
+from engine.cases import Case, if_large
 from engine.growing_onnx import RandomGraph
 from engine.onnx_logic_steps import LOGIC_STEPS
 from engine.onnx_odd_steps import ODD_STEPS
-from engine.onnx_quantized_steps import CHAINS, FLOAT_RESULT_STEPS, LAYERS, QuantizedGraph
+from engine.onnx_quantized_steps import CHAINS, FLOAT_RESULT_STEPS, LAYERS, QuantizedGraph, dynamic_layer
 from engine.onnx_steps import IMAGE_STEPS, OTHER_STEPS, activation, function, usual_conv
 from engine.onnx_transformer_steps import TRANSFORMER_STEPS
 
@@ -28,6 +28,10 @@ def float_case(seed: int) -> Case:
 def odd_case(seed: int) -> Case:
     """One step, so that a refusal of one thing hides no other."""
     return RandomGraph(seed).grow(ODD_STEPS, 1)
+
+
+def dynamic_case(seed: int) -> Case | None:
+    return if_large(RandomGraph(seed, oldest_opset=11).grow([dynamic_layer], 1))
 
 
 def quantized_case(seed: int) -> Case:

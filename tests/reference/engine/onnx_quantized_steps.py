@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from engine.growing import grid_for, need, quantized
 from engine.growing_onnx import MICROSOFT, RandomGraph, Step
-from onnx import TensorProto, helper
+from onnx import helper
 
 from engine import onnx_steps
 
@@ -177,19 +177,18 @@ def per_channel_activations(g: RandomGraph, x: str) -> str:
 
 
 def dynamic_layer(g: RandomGraph, x: str) -> str:
-    need(g.opset >= 11)
     node, axis = weighted(g, x)
-    need(node.op_type != "Gemm")
+    g.largest = np.inf  # the sums are of integers
     along = g.pick(None, axis) if node.op_type == "MatMul" else None
     weights, weight_scale, weight_zero = quantize_weights(
         g, g.values[node.input[1]], along, g.pick(np.uint8, np.int8)
     )
-    integers, scale, zero = g.append("DynamicQuantizeLinear", [x], 3)
-    sums = g.append(f"{node.op_type}Integer", [integers, weights, zero, weight_zero], **attributes_of(node))
-    y = g.node("Mul", *g.append("Cast", sums, to=TensorProto.FLOAT), g.node("Mul", scale, weight_scale))
+    integers, scale, zero = g.several("DynamicQuantizeLinear", [x], 3)
+    sums = g.node(f"{node.op_type}Integer", integers, weights, zero, weight_zero, **attributes_of(node))
+    y = g.node("Mul", g.as_float(sums), g.node("Mul", scale, weight_scale))
     for bias in node.input[2:]:
         y = g.node("Add", y, g.reshape(bias, 1, -1, 1, 1))
-    return onnx_steps.activation(g, y) if g.coin() else y
+    return g.pick(y, g.node("Relu", y), g.node("Mul", y, g.node("Sigmoid", y)))
 
 
 def quantized_weights(g: RandomGraph, x: str) -> str:
@@ -210,4 +209,4 @@ LAYERS: list[Callable[[QuantizedGraph, str], str]] = [
 LAYERS += [flattened_layer, moving_layer]
 CHAINS = [*LAYERS, swish_layer, swish_layer]
 # What these give is compared as floats are.
-FLOAT_RESULT_STEPS: list[Step] = [dynamic_layer, dynamic_layer, quantized_weights, per_channel_activations]
+FLOAT_RESULT_STEPS: list[Step] = [quantized_weights, per_channel_activations]

@@ -1,8 +1,9 @@
-"""onnxruntime, made to compute what the builtin engine promises to compute."""
+"""onnxruntime as the reference for the builtin engine."""
 
 import numpy as np
 import onnx
 import onnxruntime as ort
+from engine.cases import Tensor
 from onnx import TensorProto, helper, numpy_helper
 
 ort.set_default_logger_severity(4)
@@ -26,10 +27,12 @@ def widened(model: onnx.ModelProto) -> onnx.ModelProto:
     return model
 
 
-def without_dynamic_quantization(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The same graph, in which activations stay floats with a scale of 1, and meet the same weights."""
-    if not any(node.op_type == "DynamicQuantizeLinear" for node in model.graph.node):
-        return model
+def is_dynamic(model: onnx.ModelProto) -> bool:
+    return any(node.op_type == "DynamicQuantizeLinear" for node in model.graph.node)
+
+
+def with_float_activations(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Without dynamic quantisation: activations have a scale of 1, and meet the same weights."""
     twin = onnx.ModelProto()
     twin.CopyFrom(model)
     graph = twin.graph
@@ -57,14 +60,22 @@ def without_dynamic_quantization(model: onnx.ModelProto) -> onnx.ModelProto:
     return twin
 
 
-def run(model: onnx.ModelProto, feeds: dict[str, np.ndarray]) -> list[np.ndarray]:
+def run_as_is(model: onnx.ModelProto, feeds: dict[str, np.ndarray]) -> list[np.ndarray]:
     """Node by node as the file has them: its optimiser would swap in integer kernels that saturate."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_cpu_mem_arena = False
-    session = ort.InferenceSession(without_dynamic_quantization(model).SerializeToString(), options)
+    session = ort.InferenceSession(model.SerializeToString(), options)
     return session.run(None, {value.name: feeds[value.name] for value in session.get_inputs()})
+
+
+def run(model: onnx.ModelProto, feeds: dict[str, np.ndarray]) -> list[Tensor]:
+    outputs = run_as_is(model, feeds)
+    if not is_dynamic(model):
+        return [Tensor(values) for values in outputs]
+    exact = run_as_is(with_float_activations(model), feeds)
+    return [Tensor(values, rounded=rounded) for values, rounded in zip(exact, outputs, strict=True)]
 
 
 def nodes_for(nodes: list[onnx.NodeProto], outputs: list[str]) -> list[onnx.NodeProto]:

@@ -1,6 +1,7 @@
 """The real models of SACCADE_DATA on a photo, as whole graphs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,18 @@ from PIL import Image
 
 from engine import onnx_reference, tflite_reference
 
+NARROW_TYPES = tflite.TensorType.INT8, tflite.TensorType.UINT8
 PHOTO = "images/bus.jpg"
 LEFT_TO_ONNXRUNTIME = "yolov9n_wholebody15_post"
 TAKE_BYTES = "yolox_nano", "yunet_s_640", "custom_vision_cls"  # as floats from 0 to 255
 OPEN_SIZES = {"ppocrv4_rec": (48, 320)}  # height and width; else 352 x 608
+
+
+@dataclass
+class Layer:
+    kind: Hashable  # the same for layers that differ only in their sizes and numbers
+    size: int
+    cut: Callable[[], Case]
 
 
 def model_files(data: Path) -> list[Path]:
@@ -25,12 +34,16 @@ def model_files(data: Path) -> list[Path]:
     ]
 
 
-def is_statically_quantized(file: Path) -> bool:
+def quantization_of(file: Path) -> str | None:
+    """Of its activations: "static" or "dynamic"."""
     if file.suffix == ".onnx":
-        return any(node.op_type == "QuantizeLinear" for node in onnx.load(file).graph.node)
-    model = tflite.ModelT.InitFromPackedBuf(file.read_bytes())
-    kinds = tflite.TensorType.INT8, tflite.TensorType.UINT8
-    return any(each.type in kinds and data_of(model, each) is None for each in model.subgraphs[0].tensors)
+        operators = {node.op_type for node in onnx.load(file).graph.node}
+        is_static, is_dynamic = "QuantizeLinear" in operators, "DynamicQuantizeLinear" in operators
+    else:
+        model = tflite.ModelT.InitFromPackedBuf(file.read_bytes())
+        narrow = [each for each in model.subgraphs[0].tensors if each.type in NARROW_TYPES]
+        is_static, is_dynamic = any(data_of(model, each) is None for each in narrow), bool(narrow)
+    return "static" if is_static else "dynamic" if is_dynamic else None
 
 
 def picture_for(file: Path, photo: Path, shape: list[int], kind: type) -> np.ndarray:
@@ -68,11 +81,11 @@ def whole_case(folder: Path, name: str, photo: Path) -> Case:
     model = onnx_reference.widened(onnx.load(file))
     feeds = onnx_feeds(file, model, photo)
     inputs = [Tensor(value, is_channels_last=value.ndim == 4) for value in feeds.values()]
-    return Case(name, Path(name), inputs, [Tensor(value) for value in onnx_reference.run(model, feeds)])
+    return Case(name, Path(name), inputs, onnx_reference.run(model, feeds))
 
 
 def float_cases(data: Path) -> Iterator[Case]:
-    """Dynamic quantisation of activations is dropped, so files with it count as float ones."""
+    """Those whose layers pass floats to each other."""
     for file in model_files(data):
-        if not is_statically_quantized(file):
+        if quantization_of(file) != "static":
             yield whole_case(data, file.relative_to(data).as_posix(), data / PHOTO)

@@ -140,14 +140,16 @@ class Converter:
         ]
         need(self.fed)
         file = self.file.to_bytes()
+        operators = [operator_name(self.file.model, each) for each in self.file.graph.operators]
+        # LiteRT's own int8 kernel places its samples with ten bits, and is itself two steps off in places.
+        uses_xnnpack = self.kind is not None and "RESIZE_BILINEAR" in operators
         try:
-            results = run(file, [tensor.values for tensor in self.fed])
+            results = run(file, [tensor.values for tensor in self.fed], uses_xnnpack)
         except (RuntimeError, ValueError) as error:
             raise MisfitError from error  # LiteRT has no kernel for it in this precision
         for result, index in zip(results, inner, strict=True):
             if index in self.grids and not result.scale:
                 result.scale = self.grids[index][0]
                 result.values = result.values / result.scale
-        operators = [operator_name(self.file.model, each) for each in self.file.graph.operators]
         layers = len(self.g.operators) + operators.count("QUANTIZE") - self.has_float_boundary * len(self.fed)
         return Case(f"{title} in {self.precision}", file, self.fed, results, operators, is_chain=layers > 1)

@@ -1,11 +1,11 @@
 """The kinds of random TFLite graph, each as a function from a seed to a case, if LiteRT accepts it."""
 
 import numpy as np
-from engine.cases import Case
+from engine.cases import Case, if_large
 from engine.growing import MisfitError
 from engine.growing_tflite import RandomGraph, options
 from engine.tflite_converter import Converter
-from engine.tflite_steps import CHAINS, FLOAT_STEPS, LAYERS, odd
+from engine.tflite_steps import CHAINS, FLOAT_STEPS, LAYERS, WEIGHTED_LAYERS, odd
 from flatbuffers import flexbuffers
 
 
@@ -18,12 +18,17 @@ def converted(seed: int, graph: RandomGraph, precision: str, outputs: list[int])
 
 def float_case(seed: int) -> Case | None:
     g = RandomGraph(seed)
-    return converted(seed, g, g.pick("float32", "float16", "dynamic"), g.grow(FLOAT_STEPS, g.between(1, 5)))
+    return converted(seed, g, g.pick("float32", "float16"), g.grow(FLOAT_STEPS, g.between(1, 5)))
 
 
 def odd_case(seed: int) -> Case | None:
     g = RandomGraph(seed)
     return converted(seed, g, "float32", g.grow([odd], 1))
+
+
+def dynamic_case(seed: int) -> Case | None:
+    g = RandomGraph(seed)
+    return if_large(converted(seed, g, "dynamic", g.grow(WEIGHTED_LAYERS, 1)))
 
 
 def quantized_case(seed: int) -> Case | None:

@@ -1,4 +1,4 @@
-"""ai-edge-litert, made to compute what the builtin engine promises to compute."""
+"""ai-edge-litert as the reference for the builtin engine."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from engine.tflite_file import add_buffer, data_of, operator_name, to_bytes
 WEIGHTED = "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "BATCH_MATMUL", "TRANSPOSE_CONV"
 
 
-def without_dynamic_range(file: bytes) -> bytes:
+def with_float_weights(file: bytes) -> bytes:
     """The same graph with float weights wherever int8 ones meet floats, which LiteRT would quantise."""
     model = tflite.ModelT.InitFromPackedBuf(file)
     graph = model.subgraphs[0]
@@ -30,10 +30,10 @@ def without_dynamic_range(file: bytes) -> bytes:
     return to_bytes(model) if has_changed else file
 
 
-def start(file: bytes, keeps_tensors: bool = False) -> Interpreter:
-    """On LiteRT's own kernels, but for the custom operator that only its XNNPACK delegate has."""
-    needs_delegate = b"Convolution2DTransposeBias" in file
-    kernels = OpResolverType.AUTO if needs_delegate else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+def start(file: bytes, uses_xnnpack: bool = False, keeps_tensors: bool = False) -> Interpreter:
+    """On LiteRT's own kernels unless told otherwise, or the file has the operator that only XNNPACK has."""
+    uses_xnnpack |= b"Convolution2DTransposeBias" in file
+    kernels = OpResolverType.AUTO if uses_xnnpack else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
     interpreter = Interpreter(
         model_content=file,
         experimental_op_resolver_type=kernels,
@@ -63,6 +63,14 @@ def clear_unwritten_rows(outputs: list[Tensor]) -> list[Tensor]:
     return outputs
 
 
-def run(file: bytes, inputs: list[np.ndarray]) -> list[Tensor]:
-    outputs = invoke(start(without_dynamic_range(file)), inputs)
+def run_as_is(file: bytes, inputs: list[np.ndarray], uses_xnnpack: bool = False) -> list[Tensor]:
+    outputs = invoke(start(file, uses_xnnpack), inputs)
     return clear_unwritten_rows(outputs) if b"TFLite_Detection_PostProcess" in file else outputs
+
+
+def run(file: bytes, inputs: list[np.ndarray], uses_xnnpack: bool = False) -> list[Tensor]:
+    outputs = run_as_is(file, inputs, uses_xnnpack)
+    if (twin := with_float_weights(file)) is file:
+        return outputs
+    exact = run_as_is(twin, inputs, uses_xnnpack)
+    return [Tensor(each.values, rounded=rounded.values) for each, rounded in zip(exact, outputs, strict=True)]

@@ -162,9 +162,14 @@ def unit_length(g: RandomGraph, x: int) -> int:
 
 
 def reduce(g: RandomGraph, x: int) -> int:
-    op = g.pick("MEAN", "MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD")
+    op = g.pick("MEAN", "MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN")
     axes = g.pick(g.axis(x), [g.axis(x)], [g.axis(x), g.axis(x)], *[[1, 2]] * (g.rank(x) > 2))
     return g.node(op, x, g.ints(axes), table=options("Reducer", keepDims=g.coin()))
+
+
+def product(g: RandomGraph, x: int) -> int:
+    """Only of floats: LiteRT's int8 kernel rounds after each factor."""
+    return g.node("REDUCE_PROD", x, g.ints([g.axis(x)]), table=options("Reducer", keepDims=g.coin()))
 
 
 def reshape(g: RandomGraph, x: int) -> int:
@@ -329,7 +334,7 @@ def condition(g: RandomGraph, x: int) -> int:
 
 
 def choose(g: RandomGraph, x: int) -> int:
-    need(g.rank(x) <= 4)
+    need(g.rank(x) <= 4 and g.values[x].size > 1)  # LiteRT drops the axes of a single value
     keeping = options("Reducer", keepDims=True)
     chosen = g.pick(
         lambda: condition(g, x),
@@ -399,4 +404,5 @@ FLOAT_STEPS: list[Step] = [
     add_several,
     computed_reshape,
 ]
-FLOAT_STEPS += [best_indices, best_indices, whole, choose, choose, running_sum, take_slice]
+FLOAT_STEPS += [best_indices, best_indices, whole, choose, choose, running_sum, take_slice, product]
+WEIGHTED_LAYERS: list[Step] = [conv, conv, swish, padded_conv, transpose_conv, fully_connected, batch_matmul]
