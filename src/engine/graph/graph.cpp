@@ -292,13 +292,15 @@ Node* Graph::matMul(Node* a, Node* b) {
       broadcastShapes({a->shape.begin(), a->shape.end() - 2}, {b->shape.begin(), b->shape.end() - 2});
   shape.push_back(a->shape[a->rank() - 2]);
   shape.push_back(b->shape.back());
-  // Converters from ONNX to TFLite may turn a matrix's columns into a batch of single columns.
-  for (int axis = 0; shape.back() == 1 && a->rank() == b->rank() && axis < a->rank() - 2; ++axis) {
-    if (a->size(axis) != 1 || b->size(axis) == 1) continue;
+  // Converters from ONNX to TFLite may turn a matrix's rows, or columns, into a batch of single ones.
+  for (int axis = 0; a->rank() == b->rank() && axis < a->rank() - 2; ++axis) {
+    const bool isOfRows = b->size(axis) == 1;
+    const int line = a->rank() - (isOfRows ? 2 : 1);
+    if (a->size(axis) == b->size(axis) || shape[line] != 1 || shape[axis] == 0) continue;
     Shape swap(shape.size());
     std::iota(swap.begin(), swap.end(), 0);
-    std::swap(swap[axis], swap.back());
-    return transpose(matMul(a, transpose(b, swap)), swap);
+    std::swap(swap[axis], swap[line]);
+    return transpose(isOfRows ? matMul(transpose(a, swap), b) : matMul(a, transpose(b, swap)), swap);
   }
   return add({op::MatMul{}, shape, {a, b}});
 }

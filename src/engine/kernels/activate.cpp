@@ -82,9 +82,10 @@ constexpr std::array kGeluByTanhPolynomial{1.59576912F * 0.044715F, 1.59576912F}
 
 // Gives kRounder plus the nearest code, less the zero point.
 auto roundingTo(const Grid& grid) {
-  return [inverse = splat(1 / grid.scale), lowest = splat(grid.lowest - grid.zeroPoint),
-          highest = splat(grid.highest - grid.zeroPoint),
-          rounder = held(kRounder)](Vec x) { return min(max(lowest, x * inverse), highest) + rounder; };
+  const Vec rounder = held(kRounder);
+  return [inverse = splat(1 / grid.scale), lowest = rounder + static_cast<float>(grid.lowest - grid.zeroPoint),
+          highest = rounder + static_cast<float>(grid.highest - grid.zeroPoint),
+          rounder](Vec x) { return min(max(lowest, multiplyAdd(x, inverse, rounder)), highest); };
 }
 
 auto lookUp(const Activation& activation) {

@@ -101,18 +101,6 @@ Rows patchesOf(const Convolution& convolution, int first, int count, float* spac
   return {space, depthOf(convolution)};
 }
 
-// Reads one number of each cache line. With so little work between them, many lines are on their way at once.
-SACCADE_NOINLINE void fetch(const Filters& filters) {
-  constexpr int kLine = 16;
-  if (filters.outputStride != 1) return;
-  for (int input = 0; input < filters.inputs; ++input) {
-    const volatile UnalignedFloat* row = filters.values + input * filters.inputStride;
-    SACCADE_ROLLED
-    for (int i = 0; i < filters.outputs; i += kLine) static_cast<void>(row[i] + 0);
-    static_cast<void>(row[filters.outputs - 1] + 0);
-  }
-}
-
 void runByColumns(const Convolution& convolution, const Workers& workers) {
   constexpr int kMostBandPixels = 800;
   const FeatureMap& out = convolution.out;
@@ -127,10 +115,7 @@ void runByColumns(const Convolution& convolution, const Workers& workers) {
     const int width = std::min(columns, out.channels - channel);
     const Rows sums{scratch + depth * columns, columns};
     const bool isPacked = convolution.unpacked.values == nullptr;
-    if (!isPacked) {
-      fetch(convolution.unpacked.some(channel, width));
-      pack(convolution.unpacked.some(channel, width), scratch);
-    }
+    if (!isPacked) pack(convolution.unpacked.some(channel, width), scratch);
     const float* panels = isPacked ? convolution.weights + channel * depth : scratch;
     const int end = std::min(pixels, (task / blocks + 1) * bandPixels);
     for (int first = task / blocks * bandPixels; first < end; first += kRowMultiple) {
