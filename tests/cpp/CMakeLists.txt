@@ -25,5 +25,5 @@ else()
 
   # ThreadSanitizer needs a build of its own, so this holds only the code that threads run.
   add_executable(tests_threads engine/thread_pool_test.cpp)
-  target_link_libraries(tests_threads PRIVATE engine importers kernels_plain pool_threads Threads::Threads)
+  target_link_libraries(tests_threads PRIVATE engine importers planning kernels_plain pool_threads Threads::Threads)
 endif()
