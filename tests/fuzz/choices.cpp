@@ -93,7 +93,8 @@ void damageShape(Shape& shape, Choices& choices) {
 
 int64_t sizeAlong(const Shape& shape, int axis) {
   const auto rank = static_cast<int>(shape.size());
-  return axis >= -rank && axis < rank ? shape[axis < 0 ? axis + rank : axis] : 1;
+  if (axis < -rank || axis >= rank) return 1;
+  return std::clamp<int64_t>(shape[axis < 0 ? axis + rank : axis], 0, INT32_MAX);
 }
 
 Seeds noiseSeeds() {

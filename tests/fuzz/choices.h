@@ -46,7 +46,8 @@ class Choices {
 
 void damageShape(Shape& shape, Choices& choices);
 
-// 1 for an axis that the shape lacks. A negative one counts from the end.
+// 1 for an axis that the shape lacks. A negative one counts from the end. Sums and small multiples of
+// the result do not overflow.
 int64_t sizeAlong(const Shape& shape, int axis);
 
 // Seeds for a target that only makes Choices of its input.

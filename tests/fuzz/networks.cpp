@@ -21,7 +21,7 @@ double depthOf(const engine::Node& node) {
   return multiplies ? static_cast<double>(sizeAlong(x.shape, -1)) : 1;
 }
 
-Survey surveyOf(const engine::Source& source, const Shapes& inputs) {
+Survey surveySource(const engine::Source& source, const Shapes& inputs) {
   engine::Graph graph;
   const engine::Tail tail = engine::importGraph(source, engine::neededOperators(source), inputs, graph);
   Survey survey;
@@ -63,11 +63,11 @@ std::vector<float> runOnce(engine::Network& network, const std::vector<TensorInf
 }  // namespace
 
 Survey surveyOf(const onnx::Model& model, const Shapes& inputs) {
-  return surveyOf(*engine::onnxSource(model), inputs);
+  return surveySource(*engine::onnxSource(model), inputs);
 }
 
 Survey surveyOf(Bytes tfliteFile, const Shapes& inputs) {
-  return surveyOf(*engine::tfliteSource(tfliteFile), inputs);
+  return surveySource(*engine::tfliteSource(tfliteFile), inputs);
 }
 
 void plan(engine::Network& network, const Shapes& inputs, Choices& choices) {

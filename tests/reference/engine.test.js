@@ -71,10 +71,14 @@ const allowedInHead = () => (value) => (Math.abs(value) <= 1 ? 0.0002 : 0.02);
 // Further down an end-to-end head's rows, scores are so close that rounding decides their order. With dynamic
 // quantisation it may decide that of any, which leaves the scores themselves.
 const SCORE = 4;
-const COUNTED = {
-  "models/yolo26n_end2end_fp16.onnx": (i, rows) => i < 6 * 5 || rows[i - (i % 6) + SCORE] >= 0.01,
-  "models/yolo26n-obb_int8.tflite": (i) => i % 7 === SCORE,
-  "zoo/user_plate_yolo_int8.tflite": (i) => i % 6 === SCORE,
+const scoresOf = (width) => (rows) => rows.filter((_, i) => i % width === SCORE);
+const VIEWS = {
+  "models/yolo26n_end2end_fp16.onnx": (rows, expected) =>
+    rows.filter((_, i) => i < 5 * 6 || expected[i - (i % 6) + SCORE] >= 0.01),
+  "models/yolo26n-obb_int8.tflite": scoresOf(7),
+  "zoo/user_plate_yolo_int8.tflite": scoresOf(6),
+  // One or two of the probabilities would make up all of the average error.
+  "models/yolo26n-cls_int8.tflite": (probabilities) => probabilities.map(Math.log),
 };
 
 async function expectSameOutputs(file, blob, recorded) {
@@ -82,7 +86,7 @@ async function expectSameOutputs(file, blob, recorded) {
   expect(actual).toBeInstanceOf(Array);
   // The zoo's outputs are of all kinds, and none mixes scores with pixels.
   const allowedFor = recorded.model.startsWith("zoo/") ? undefined : allowedInHead;
-  const rules = { allowedFor, counts: COUNTED[recorded.model] };
+  const rules = { allowedFor, view: VIEWS[recorded.model] };
   expect(recorded.outputs.flatMap((output, i) => faultOf(actual[i], output, blob, rules) ?? [])).toEqual([]);
 }
 

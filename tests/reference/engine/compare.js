@@ -49,20 +49,20 @@ function faultInValues(errors, expected, allowed, mayBeWrong) {
 
 /**
  * What is wrong with one output of a case, or nothing. `allowedFor(expected)` gives the error that each float may
- * have, and `counts(index, expected)` which values are compared.
+ * have, and `view(values, expected)` what is compared of the values.
  */
 export function faultOf(
   actual,
   output,
   blob,
-  { isChain, operators, allowedFor = allowedForFloats, counts = () => true },
+  { isChain, operators, allowedFor = allowedForFloats, view = (values) => values },
 ) {
   if (String(actual.dims) !== String(output.dims))
     return `has the shape [${actual.dims}], not [${output.dims}]`;
   const all = valuesOf(blob, output);
-  const counted = (values) => values.filter((_, i) => counts(i, all));
-  const expected = counted(all);
-  const errorsOf = (values, stride) => counted(all.map((value, i) => distance(values[i * stride], value)));
+  const expected = view(all, all);
+  const errorsOf = (values, stride) =>
+    view(all.map((_, i) => values[i * stride]), all).map((value, i) => distance(value, expected[i]));
   const errors = errorsOf(actual.data, output.stride);
   if (output.scale) {
     const meanSteps = mean(errors) / output.scale;
