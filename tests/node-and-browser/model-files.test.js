@@ -5,10 +5,13 @@ import {
   inspectModel,
   LabelMapError,
   ModelLoadError,
+  Restorer,
 } from "saccade-vision";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { dataFile, defaultModel, hasData, inBrowser, placement, readBytes } from "../support/env.js";
+import { FLOAT32, INT64, initializer, input, node, onnxModel, output } from "../support/onnx.js";
 import { rejection } from "../support/sample.js";
+import { plainPicture } from "../support/tflite.js";
 import { TINY_BOX, TINY_PICTURE, tinyDetector, tinyHead } from "../support/tiny-models.js";
 
 const ENGINES = ["builtin", "onnxruntime"];
@@ -187,6 +190,40 @@ describe("engines and providers", () => {
     expect(await rejection(create(model, { engine: "builtin" }))).toMatchObject({
       code: "engine-unsuitable",
     });
+  });
+
+  test("a dynamic model moves to onnxruntime at a size that the builtin engine turns down", async () => {
+    const long = (name, value) => initializer(name, [], BigInt64Array.of(value));
+    // Enlarges fourfold, and adds 0 by way of integers that float32 holds only at a height of 256.
+    const graph = [
+      node("Shape", ["images"], "shape"),
+      node("Gather", ["shape", "two"], "height"),
+      node("Sub", ["full", "height"], "short"),
+      node("Mul", ["short", "step"], "large"),
+      node("Less", ["images", "images"], "never"),
+      node("Cast", ["never"], "zeros", { to: INT64 }),
+      node("Mul", ["zeros", "large"], "product"),
+      node("Cast", ["product"], "nothing", { to: FLOAT32 }),
+      node("Add", ["images", "nothing"], "same"),
+      node("Resize", ["same", "", "scales"], "restored"),
+      long("two", 2n),
+      long("full", 256n),
+      long("step", 2n ** 30n),
+      initializer("scales", [4], Float32Array.of(1, 1, 4, 4)),
+      input("images", [1, 3, "h", "w"]),
+      output("restored", [1, 3, "4h", "4w"]),
+    ];
+    const restorer = await Restorer.create(onnxModel(graph), { ...placement, family: "realesrgan" });
+    onTestFinished(() => restorer.dispose());
+    expect(restorer.session).toMatchObject({ engine: "builtin", fallbackReason: undefined });
+    for (const side of [2, 3]) {
+      const [{ image }] = await restorer.predict(plainPicture([10, 20, 30], side, side));
+      expect([image.width, ...image.data.slice(-4)]).toEqual([side * 4, 10, 20, 30, 255]);
+      expect(restorer.session).toMatchObject({
+        engine: "onnxruntime",
+        fallbackReason: expect.stringContaining("integer"),
+      });
+    }
   });
 
   test("a graph that no engine can run is a ModelLoadError", async () => {
