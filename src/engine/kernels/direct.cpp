@@ -83,7 +83,7 @@ bool goesByColumns(const Convolution& convolution) {
 
 int cachedColumns(const Convolution& convolution) {
   // Patches are gathered anew for each block of columns.
-  const int fewest = isPointwise(convolution) ? 2 * kPanel : 8 * kPanel;
+  const int fewest = isPointwise(convolution) ? 6 * kPanel : 8 * kPanel;
   const int most = std::clamp(kCachedFloats / depthOf(convolution) / kPanel * kPanel, fewest, kMostColumns);
   return roundUp(ceilDiv(convolution.out.channels, ceilDiv(convolution.out.channels, most)), kPanel);
 }
