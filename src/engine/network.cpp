@@ -39,6 +39,7 @@ class PlannedNetwork final : public Network {
         tail = importGraph(*source_, operators_, shapes, graph);
         fuse(graph);
         if (tail.operators.empty()) scoreCount = gateBranches(graph);
+        if (const auto masking = maskingIn(*source_, tail)) gateByMask(graph, masking->mask, masking->maskedOutputs);
         plan = lower(graph, innermost);
       }
       planArena(plan);
@@ -64,8 +65,9 @@ class PlannedNetwork final : public Network {
 
  private:
   std::span<const TensorView> runTimed(float scoreFloor, int scoreCount, std::vector<LayerTime>* times) {
-    const std::span<const TensorView> computed = program_.run(scoreCount == scoreCount_ && scoreCount > 0 ? scoreFloor : 0, times);
-    if (tail_.operators.empty()) return computed;
+    if (tail_.operators.empty()) return program_.run(scoreCount == scoreCount_ && scoreCount > 0 ? scoreFloor : 0, times);
+    constexpr float kBetweenFalseAndTrue = 0.5F;
+    const std::span<const TensorView> computed = program_.run(kBetweenFalseAndTrue, times);
     const double start = times != nullptr ? millisecondsNow() : 0;
     tailOutputs_ = explaining([&] { return runTail(*source_, tail_, computed, tailValues_); });
     if (times != nullptr)

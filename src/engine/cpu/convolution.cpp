@@ -174,6 +174,7 @@ void ConvolutionRunner::fill(const Step& step) {
   *packed_ = AlignedFloats(groupSize_ * groups_);
   for (int group = 0; group < groups_; ++group)
     method_->pack(filters.some(group * outputs, outputs), packed_->data() + group * groupSize_);
+  // Computed weights may depend on the input's size, so the next plan packs its own.
   if (weights_.owner) weights_ = {.layout = weights_.layout};
 }
 

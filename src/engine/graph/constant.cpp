@@ -146,7 +146,7 @@ std::vector<float> Constant::floats() const {
 }
 
 bool Constant::isSameAs(const Constant& other) const {
-  return !owner && !other.owner && bytes == other.bytes && stored == other.stored && layout == other.layout &&
+  return bytes == other.bytes && stored == other.stored && layout == other.layout &&
          channelLayout == other.channelLayout &&
          (channels && other.channels ? *channels == *other.channels : channels == other.channels);
 }

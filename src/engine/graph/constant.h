@@ -43,7 +43,7 @@ struct Constant {
   [[nodiscard]] std::vector<double> values() const;
   [[nodiscard]] std::vector<float> floats() const;
 
-  // Whether both are the same view of the same file.
+  // Whether both are the same view of the same bytes.
   [[nodiscard]] bool isSameAs(const Constant& other) const;
 };
 

@@ -25,6 +25,14 @@ struct Tail {
 Tail importGraph(const Source& source, const std::vector<size_t>& operators, const std::vector<Shape>& inputShapes,
                  Graph& graph);
 
+// A tail that begins by listing the rows where a mask is true, and reads only those rows of some other tensors.
+// Both are given as outputs of the graph.
+struct Masking {
+  size_t mask = 0;
+  std::vector<size_t> maskedOutputs;
+};
+std::optional<Masking> maskingIn(const Source& source, const Tail& tail);
+
 // Gives the model's outputs, whose values are then in `storage`.
 std::vector<TensorView> runTail(const Source& source, const Tail& tail, std::span<const TensorView> computed,
                                 std::vector<std::vector<float>>& storage);

@@ -126,26 +126,10 @@ Demand demandThroughGather(Graph& graph, const Node& gather, const Demand& deman
   return along(data, axis, gate);
 }
 
-}  // namespace
-
-int gateBranches(Graph& graph) {
-  const Node* output = graph.outputs[0];
-  const std::vector<Node*> order = graph.sorted();
-  const auto readsOutput = [&](const Node* node) { return std::ranges::count(node->inputs, output) > 0; };
-  if (std::ranges::count(graph.outputs, output) > 1 || std::ranges::any_of(order, readsOutput)) return 0;
-  const Node& head = output->is<op::Transpose>() ? *output->inputs[0] : *output;
-  Node* scores = scoresOf(head);
-  if (scores == nullptr || !head.isFloat()) return 0;
-  const int fieldAxis = head.as<op::Concat>()->axis;
-  std::vector<std::optional<Demand>> demands(graph.size());
-  graph.naming = "gate";
-  demands[head.id] = along(head, 3 - fieldAxis, gateOf(graph, scores, fieldAxis));
-  demands[scores->id] = Demand{};
-  for (size_t i = 1; i < graph.outputs.size(); ++i) demands[graph.outputs[i]->id] = Demand{};
-
+// Follows the demands on the outputs back through the nodes.
+void gateByDemands(Graph& graph, const std::vector<Node*>& order, std::vector<std::optional<Demand>>& demands) {
   for (size_t i = order.size(); i-- > 0;) {
     Node& node = *order[i];
-    if (&node == output && &node != &head) continue;
     const Demand demand = *demands[node.id];
     for (int index = 0, start = 0; index < std::ssize(node.inputs); ++index) {
       const Node& input = *node.inputs[index];
@@ -159,7 +143,40 @@ int gateBranches(Graph& graph) {
       node.inputs.push_back(demand.gate);
     }
   }
+}
+
+}  // namespace
+
+int gateBranches(Graph& graph) {
+  const Node* output = graph.outputs[0];
+  std::vector<Node*> order = graph.sorted();
+  const auto readsOutput = [&](const Node* node) { return std::ranges::count(node->inputs, output) > 0; };
+  if (std::ranges::count(graph.outputs, output) > 1 || std::ranges::any_of(order, readsOutput)) return 0;
+  const Node& head = output->is<op::Transpose>() ? *output->inputs[0] : *output;
+  Node* scores = scoresOf(head);
+  if (scores == nullptr || !head.isFloat()) return 0;
+  const int fieldAxis = head.as<op::Concat>()->axis;
+  std::vector<std::optional<Demand>> demands(graph.size());
+  graph.naming = "gate";
+  demands[head.id] = along(head, 3 - fieldAxis, gateOf(graph, scores, fieldAxis));
+  demands[scores->id] = Demand{};
+  for (size_t i = 1; i < graph.outputs.size(); ++i) demands[graph.outputs[i]->id] = Demand{};
+
+  if (output != &head) order.erase(std::ranges::find(order, output));
+  gateByDemands(graph, order, demands);
   return scores->size(fieldAxis);
+}
+
+void gateByMask(Graph& graph, size_t mask, const std::vector<size_t>& maskedOutputs) {
+  Node* gate = graph.outputs[mask];
+  std::vector<std::optional<Demand>> demands(graph.size());
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const Node& output = *graph.outputs[i];
+    const bool isMasked = std::ranges::count(maskedOutputs, i) > 0 && output.rank() > 0 && gate->shape == Shape{output.shape[0]};
+    merge(demands[output.id], isMasked && i != mask ? along(output, 0, gate) : Demand{});
+  }
+  graph.naming = "gate";
+  gateByDemands(graph, graph.sorted(), demands);
 }
 
 }  // namespace saccade::engine

@@ -65,8 +65,15 @@ class Lowering {
       kept[*innermost] = shape[*innermost];
       std::rotate(order.begin() + *innermost, order.begin() + *innermost + 1, order.end());
     }
-    const View view = plan_.allocate(kept, innermost.value_or(static_cast<int>(kept.size()) - 1));
-    plan_.buffers.back().constant = spread(distinct, kept).transposed(order);
+    const Constant contents = spread(distinct, kept).transposed(order);
+    View view = plan_.allocate(kept, innermost.value_or(static_cast<int>(kept.size()) - 1));
+    plan_.buffers.back().constant = contents;
+    // Layers may share a large one, as Swin's do their mask.
+    constexpr int kFewestShared = 4096;
+    if (contents.layout.count() >= kFewestShared) {
+      const auto holdsIt = [&](const Buffer& buffer) { return buffer.constant && buffer.constant->isSameAs(contents); };
+      view.buffer = static_cast<int>(std::ranges::find_if(plan_.buffers, holdsIt) - plan_.buffers.begin());
+    }
     return broadcast(view, shape);
   }
 

@@ -80,6 +80,7 @@ struct Head {
   bool joinsEachLevelFirst = false;  // as older exporters do
   bool mixesAnchors = false;         // a box depends on the boxes of all anchors
   int rows = 0;                      // of an end-to-end head
+  float threshold = 0;               // of a head that ends in the boxes whose best score is above it
 
   [[nodiscard]] onnx::Model model() const {
     constexpr int kWidth = 16;
@@ -105,10 +106,18 @@ struct Head {
     const auto sides = w.split(w.reshape(w.conv(shares, kBins, 1, 1), {0, 4, -1}), 1, {2, 2});
     const auto grid =
         w.concat({w.node("Sub", sides), w.node("Add", sides), w.node("Sigmoid", {parts[1]})}, 1);
+    if (threshold > 0) return w.finish({passingBoxes(w, grid)});
     return w.finish({rows == 0 ? grid : bestRows(w, grid)});
   }
 
  private:
+  std::string passingBoxes(ModelWriter& w, const std::string& grid) const {
+    const auto parts = w.split(w.transpose(grid, {0, 2, 1}), 2, {4, kClasses});
+    const auto best = w.reshape(w.node("ReduceMax", {parts[1]}, {Attribute::ofInts("axes", {2})}), {-1});
+    const auto passing = w.node("NonZero", {w.node("Greater", {best, w.constant({}, std::vector{threshold})})});
+    return w.node("GatherND", {w.reshape(parts[0], {-1, 4}), w.transpose(passing, {1, 0})});
+  }
+
   std::string bestRows(ModelWriter& w, const std::string& grid) const {
     const auto parts = w.split(w.transpose(grid, {0, 2, 1}), 2, {4, kClasses});
     const auto best = w.node("ReduceMax", {parts[1]}, {Attribute::ofInts("axes", {2})});

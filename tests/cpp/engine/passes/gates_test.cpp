@@ -15,6 +15,7 @@ class Gates : public testing::Test {
     network_ = planned(model_, {1, 3, 44, 60}, pool_);
   }
 
+  Network& network() { return *network_; }
   [[nodiscard]] int scoreCount() const { return isRows_ ? 1 : Head::kClasses; }
 
   Candidates run(int seed, float floor, int count) {
@@ -75,6 +76,21 @@ TEST_F(Gates, SkipBoxesOfAHeadThatJoinsEachLevelFirst) {
 }
 
 TEST_F(Gates, SkipBoxesOfAnEndToEndHead) { expectShortcutChangesNoAnswer({.rows = 60}); }
+
+TEST_F(Gates, FollowTheThresholdOfAGraphThatSelectsItself) {
+  load({});
+  const Candidates plain = run(1, 0, scoreCount());
+  const float threshold = floorFor(plain, 4);
+  std::vector<float> expected;
+  for (const auto& fields : plain) {
+    if (bestScore(fields) > threshold) expected.insert(expected.end(), fields.begin(), fields.begin() + 4);
+  }
+  load({.threshold = threshold});
+  runOnNoise(network(), 99);
+  EXPECT_TRUE(areClose(runOnNoise(network(), 1), expected, 1e-5));
+  const auto isGated = [](const LayerTime& step) { return step.kernel.find("gated") != std::string::npos; };
+  EXPECT_EQ(std::ranges::count_if(network().profile(), isGated), 6);
+}
 
 TEST_F(Gates, StayOpenWhereAnchorsMix) {
   load({.mixesAnchors = true});
