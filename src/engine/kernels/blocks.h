@@ -30,13 +30,48 @@ struct Strided {
   int columnStride = 0;
 };
 
+// An epilogue that is short enough to be done on a tile's sums while they are in registers: perhaps an addition,
+// and then a clip or the rounding to a grid.
+struct Finish {
+  // For a convolution's output from this pixel and channel on. Empty if its epilogue is longer.
+  static std::optional<Finish> of(const Convolution& convolution, int firstPixel, int firstChannel);
+
+  Rows addend;
+  bool clips = false;
+  float low = 0;
+  float high = 0;
+  float step = 0;  // of the grid, if it rounds; low and high are then kRounder plus a number of steps
+  float stepsInOne = 0;
+};
+
+// Stores a vector of each of consecutive rows. `finish` may be null.
+template <size_t kRows>
+SACCADE_INLINE void storeColumn(Vec (&sums)[kRows], const Finish* finish, Rows out, int row, int column) {
+  if (finish != nullptr && finish->addend.data != nullptr) {
+    for (size_t i = 0; i < kRows; ++i) sums[i] += load(finish->addend[row + i] + column);
+  }
+  if (finish != nullptr && finish->clips) {
+    const Vec low = splat(finish->low);
+    const Vec high = splat(finish->high);
+    if (finish->step == 0) {
+      for (Vec& sum : sums) sum = min(max(sum, low), high);
+    } else {
+      const Vec rounder = held(kRounder);
+      for (Vec& sum : sums) sum = min(max(low, multiplyAdd(sum, splat(finish->stepsInOne), rounder)), high) - rounder;
+      for (Vec& sum : sums) sum *= finish->step;
+    }
+  }
+  for (size_t i = 0; i < kRows; ++i) store(out[row + i] + column, sums[i]);
+}
+
 // Rearranges a matrix into panels of kPanel columns, `panelStride` apart. The last is filled up with zeros.
 // `scale` has a factor for each column, or is null.
 void packPanels(const UnalignedFloat* matrix, int rowStride, int columnStride, int rows, int columns,
                 const float* scale, float* panels, int panelStride);
 
 // out = bias + a * panels. It writes whole tiles, so `out` needs room for them. `bias` may be null.
-void multiply(Rows a, int rows, int depth, const float* panels, int columns, const float* bias, Rows out);
+void multiply(Rows a, int rows, int depth, const float* panels, int columns, const float* bias, Rows out,
+ const Finish* finish = nullptr);
 
 // In both, `out` may be the first operand.
 void activate(const Activation& activation, Rows in, Rows out, int rows, int columns);

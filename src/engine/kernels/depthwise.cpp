@@ -14,27 +14,37 @@ constexpr int kTilePixels = 8;  // of one vector of channels each
 struct Ring {
   explicit Ring(const Convolution& convolution)
       : rows(convolution.window.y.span()),
-        tiles(ceilDiv(convolution.out.width, kTilePixels)),
-        width(uint64_t{1} * (tiles * kTilePixels - 1) * convolution.window.x.stride + convolution.window.x.span()) {}
+        outputs(std::max(convolution.out.width, kTilePixels)),
+        width(uint64_t{1} * (outputs - 1) * convolution.window.x.stride + convolution.window.x.span()) {}
 
   int rows;
-  int tiles;  // in a row of the output
+  int outputs;  // of a row
   uint64_t width;
 };
 
-// One output row of a block. `offsets` has each tap's place in the ring, in bytes. A stride of 0 is given at run time.
+// Where the taps of one output row lie, and what they are multiplied by.
+struct RowTaps {
+  const float* ring;
+  std::span<const int> offsets;  // in bytes
+  int stride;
+  const float* weights;
+  const float* bias;
+};
+
+// One output row of a block. The last tile may overlap the one before it. A stride of 0 is given at run time.
 template <int kStride>
-SACCADE_NOINLINE void convolveRow(const float* ring, const int* offsets, int taps, int stride, const float* weights,
-                                  const float* bias, int tiles, int channels, float* sums) {
-  const int step = (kStride != 0 ? kStride : stride) * kBlock;
-  for (int tile = 0; tile < tiles; ++tile, ring += kTilePixels * step, sums += kTilePixels * kBlock) {
+SACCADE_NOINLINE void convolveRow(RowTaps taps, int pixels, int channels, Rows out, const Finish* finish) {
+  const int step = (kStride != 0 ? kStride : taps.stride) * kBlock;
+  const int* end = taps.offsets.data() + taps.offsets.size();
+  for (int next = 0; next < pixels; next += kTilePixels) {
+    const int first = std::min(next, pixels - kTilePixels);
     SACCADE_ROLLED
     for (int channel = 0; channel < channels; channel += kLanes) {
       Vec results[kTilePixels];
-      for (Vec& result : results) result = load(bias + channel);
-      const auto* start = reinterpret_cast<const char*>(ring + channel);
-      const float* weight = weights + channel;
-      const int* offset = offsets;
+      for (Vec& result : results) result = load(taps.bias + channel);
+      const auto* start = reinterpret_cast<const char*>(taps.ring + first * step + channel);
+      const float* weight = taps.weights + channel;
+      const int* offset = taps.offsets.data();
       SACCADE_ROLLED
       do {
         offset = opaque(offset);
@@ -43,9 +53,8 @@ SACCADE_NOINLINE void convolveRow(const float* ring, const int* offsets, int tap
         const Vec factor = load(weight);
         for (int i = 0; i < kTilePixels; ++i) results[i] = multiplyAdd(load(in + i * step), factor, results[i]);
         weight += kBlock;
-      } while (++offset != offsets + taps);
-      float* out = opaque(sums + channel);
-      for (int i = 0; i < kTilePixels; ++i) store(out + i * kBlock, results[i]);
+      } while (++offset != end);
+      storeColumn(results, finish, out, first, channel);
     }
   }
 }
@@ -78,7 +87,7 @@ void pack(const Filters& filters, float* packed) {
 
 uint64_t scratchSize(const Convolution& convolution) {
   const Ring ring(convolution);
-  return (ring.rows * ring.width + uint64_t{1} * ring.tiles * kTilePixels) * kBlock + convolution.window.taps() + ring.rows;
+  return (ring.rows * ring.width + ring.outputs) * kBlock + convolution.window.taps() + ring.rows;
 }
 
 void convolveBand(const Convolution& convolution, int top, int bottom, int firstChannel, int endChannel, float* scratch) {
@@ -88,7 +97,7 @@ void convolveBand(const Convolution& convolution, int top, int bottom, int first
   const int taps = convolution.window.taps();
   const Rows slots{scratch, static_cast<int>(ring.width) * kBlock};
   float* sums = slots[ring.rows];
-  auto* offsets = reinterpret_cast<int*>(sums + ring.tiles * kTilePixels * kBlock);
+  auto* offsets = reinterpret_cast<int*>(sums + ring.outputs * kBlock);
   int* heldRows = offsets + taps;  // which row each slot holds, counted from the padding's top
   const int pixels = std::min(in.width, static_cast<int>(ring.width) - x.padding);
   const auto convolve = x.stride == 1 ? convolveRow<1> : x.stride == 2 ? convolveRow<2> : convolveRow<0>;
@@ -114,9 +123,13 @@ void convolveBand(const Convolution& convolution, int top, int bottom, int first
         for (int tapX = 0; tapX < x.size; ++tapX)
           *offset++ = (slot * slots.pitch + tapX * x.dilation * kBlock) * static_cast<int>(sizeof(float));
       }
-      convolve(slots.data, offsets, taps, x.stride, convolution.weights + channel * taps, convolution.bias + channel,
-               ring.tiles, channels, sums);
-      finishPixels(convolution, {sums, kBlock}, line * convolution.out.width, convolution.out.width, channel, channels);
+      const FeatureMap& out = convolution.out;
+      const bool hasWholeTiles = out.width >= kTilePixels && channels % kLanes == 0;
+      const auto finish = hasWholeTiles ? Finish::of(convolution, line * out.width, channel) : std::nullopt;
+      convolve({slots.data, {offsets, offset}, x.stride, convolution.weights + channel * taps, convolution.bias + channel},
+               ring.outputs, channels, finish ? Rows{out.at(line, 0) + channel, out.pitch} : Rows{sums, kBlock},
+               finish ? &*finish : nullptr);
+      if (!finish) finishPixels(convolution, {sums, kBlock}, line * out.width, out.width, channel, channels);
     }
   }
 }

@@ -101,6 +101,16 @@ Rows patchesOf(const Convolution& convolution, int first, int count, float* spac
   return {space, depthOf(convolution)};
 }
 
+// Makes `count` pixels' channels from `channel` on.
+void convolveBlock(const Convolution& convolution, Rows patches, const float* panels, int first, int count, int channel,
+                   int width, Rows sums) {
+  const bool hasWholeTiles = count % kTileRows == 0 && width % kPanel == 0;
+  const auto finish = hasWholeTiles ? Finish::of(convolution, first, channel) : std::nullopt;
+  if (finish) sums = {convolution.out.at(0, first) + channel, convolution.out.pitch};
+  multiply(patches, count, depthOf(convolution), panels, width, convolution.bias + channel, sums, finish ? &*finish : nullptr);
+  if (!finish) finishPixels(convolution, sums, first, count, channel, width);
+}
+
 void runByColumns(const Convolution& convolution, const Workers& workers) {
   constexpr int kMostBandPixels = 800;
   const FeatureMap& out = convolution.out;
@@ -120,9 +130,7 @@ void runByColumns(const Convolution& convolution, const Workers& workers) {
     const int end = std::min(pixels, (task / blocks + 1) * bandPixels);
     for (int first = task / blocks * bandPixels; first < end; first += kRowMultiple) {
       const int count = std::min(kRowMultiple, end - first);
-      multiply(patchesOf(convolution, first, count, sums[kRowMultiple]), count, depth, panels, width,
-               convolution.bias + channel, sums);
-      finishPixels(convolution, sums, first, count, channel, width);
+      convolveBlock(convolution, patchesOf(convolution, first, count, sums[kRowMultiple]), panels, first, count, channel, width, sums);
     }
   });
 }
@@ -151,10 +159,7 @@ void run(const Convolution& convolution, const Workers& workers) {
     const Rows sums{scratch, columns};
     const Rows patches = patchesOf(convolution, first, count, sums[rows]);
     for (int channel = begin; channel < end; channel += columns) {
-      const int width = std::min(columns, end - channel);
-      multiply(patches, count, depth, convolution.weights + channel * depth, width,
-               convolution.bias + channel, sums);
-      finishPixels(convolution, sums, first, count, channel, width);
+      convolveBlock(convolution, patches, convolution.weights + channel * depth, first, count, channel, std::min(columns, end - channel), sums);
     }
   });
 }

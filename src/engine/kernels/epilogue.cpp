@@ -5,6 +5,24 @@
 // What all methods of convolution do with their sums, and which of those they need.
 namespace saccade::engine::kernels {
 
+std::optional<Finish> Finish::of(const Convolution& convolution, int firstPixel, int firstChannel) {
+  Finish finish;
+  if (convolution.epilogue.empty()) return finish;
+  const auto& [arithmetic, activation] = convolution.epilogue[0];
+  if (convolution.epilogue.size() > 1 || (arithmetic != Arithmetic::None && arithmetic != Arithmetic::Add)) return std::nullopt;
+  const FeatureMap& addend = convolution.operands[0];
+  if (arithmetic == Arithmetic::Add) finish.addend = {addend.at(0, firstPixel) + firstChannel, addend.pitch};
+  const Grid& grid = activation.grid;
+  switch (activation.kind) {
+    case Activation::Kind::None: return finish;
+    case Activation::Kind::Clip: return Finish{finish.addend, true, activation.alpha, activation.beta};
+    case Activation::Kind::Quantize:
+      return Finish{finish.addend, true, kRounder + static_cast<float>(grid.lowest - grid.zeroPoint),
+                    kRounder + static_cast<float>(grid.highest - grid.zeroPoint), grid.scale, 1 / grid.scale};
+    default: return std::nullopt;
+  }
+}
+
 void finishPixels(const Convolution& convolution, Rows sums, int firstPixel, int pixels, int firstChannel,
                   int channels) {
   const auto rowsOf = [&](const FeatureMap& image) {

@@ -11,7 +11,7 @@ constexpr int kBlockColumns = 64;
 static_assert(kBlockRows % kTileRows == 0 && kBlockColumns % kPanel == 0, "multiply() writes whole tiles");
 
 SACCADE_INLINE void multiplyTile(std::array<const float*, kTileRows> a, int depth, const float* panel,
-                                 const float* bias, Rows out) {
+                                 const float* bias, const Finish* finish, Rows out, int firstRow, int column) {
   Vec left[kTileRows];
   Vec right[kTileRows];
   for (int row = 0; row < kTileRows; ++row) {
@@ -32,10 +32,8 @@ SACCADE_INLINE void multiplyTile(std::array<const float*, kTileRows> a, int dept
     }
     panel += kPanel;
   } while (panel != end);
-  for (int row = 0; row < kTileRows; ++row) {
-    store(out[row], left[row]);
-    store(out[row] + kLanes, right[row]);
-  }
+  storeColumn(left, finish, out, firstRow, column);
+  storeColumn(right, finish, out, firstRow, column + kLanes);
 }
 
 // Four rows of four columns, from a matrix whose columns are contiguous.
@@ -89,13 +87,13 @@ SACCADE_NOINLINE void packPanels(const UnalignedFloat* matrix, int rowStride, in
 }
 
 SACCADE_NOINLINE void multiply(Rows a, int rows, int depth, const float* panels, int columns,
-                               const float* bias, Rows out) {
+                               const float* bias, Rows out, const Finish* finish) {
   for (int row = 0; row < rows; row += kTileRows) {
     std::array<const float*, kTileRows> starts;
     for (int i = 0; i < kTileRows; ++i) starts[i] = a[std::min(row + i, rows - 1)];
     for (int column = 0; column < columns; column += kPanel) {
       multiplyTile(starts, depth, panels + column * depth, bias != nullptr ? bias + column : kZeros.data(),
-                   {out[row] + column, out.pitch});
+                   finish, out, row, column);
     }
   }
 }

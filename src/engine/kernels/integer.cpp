@@ -226,7 +226,7 @@ struct Rescaling {
 
 template <class Word>
 SACCADE_NOINLINE void multiplyWords(std::span<const float* const> pixels, Patches patches, const float* panel, int columns,
-                                    Rescaling rescaling, Rows out) {
+                                    Rescaling rescaling, Rows out, const Finish* finish) {
   const int skip = patches.pitch - patches.length;
   const int runWords = patches.length * kPanel;
   for (int column = 0; column < columns; column += kPanel, panel += patches.runs * runWords) {
@@ -259,14 +259,15 @@ SACCADE_NOINLINE void multiplyWords(std::span<const float* const> pixels, Patche
         if (--runs == 0) break;
         for (const float*& start : a) start += skip;
       }
-      const auto finish = [&](const I32* sums, int at) {
+      const auto rescale = [&](const I32* sums, int at) __attribute__((always_inline)) {
         const Vec scale = load(rescaling.scales + at);
         const Vec bias = load(rescaling.bias + at);
-        for (int row = 0; row < kRows; ++row)
-          store(out[static_cast<int>(first) + row] + at, multiplyAdd(__builtin_convertvector(sums[row], Vec), scale, bias));
+        Vec reals[kRows];
+        for (int row = 0; row < kRows; ++row) reals[row] = multiplyAdd(__builtin_convertvector(sums[row], Vec), scale, bias);
+        storeColumn(reals, finish, out, static_cast<int>(first), at);
       };
-      finish(left, column);
-      finish(right, column + kLanes);
+      rescale(left, column);
+      rescale(right, column + kLanes);
     }
   }
 }
@@ -360,13 +361,18 @@ void run(const Convolution& convolution, const Workers& workers) {
         zeroRows({out.at(0, first), out.pitch}, count, out.channels);
         continue;
       }
-      const auto multiplyColumns = [&](int column, int width, const float* bias, Rows sums) {
+      const auto multiplyColumns = [&](int column, int width, const float* bias, Rows sums, const Finish* finish = nullptr) {
         multiplyWords<Word>(std::span(pixels).first(roundUp(count, kRows)), patches, convolution.weights + column * depth, width,
-                            {starts + column, scales + column, bias}, sums);
+                            {starts + column, scales + column, bias}, sums, finish);
       };
       if (hasShifts) multiplyColumns(columns - kPanel, 1, kZeros.data(), inputSums);
       for (int channel = 0; channel < out.channels; channel += kMostColumns) {
         const int width = std::min(kMostColumns, out.channels - channel);
+        const bool mayFinish = !hasShifts && count % kRows == 0 && width % kPanel == 0;
+        if (const auto finish = mayFinish ? Finish::of(convolution, first, channel) : std::nullopt) {
+          multiplyColumns(channel, width, convolution.bias + channel, {out.at(0, first) + channel, out.pitch}, &*finish);
+          continue;
+        }
         const Rows sums{scratch, roundUp(width, kPanel)};
         multiplyColumns(channel, width, convolution.bias + channel, sums);
         if (hasShifts) addShifts(inputSums, list(Shifts) + channel, sums, count);

@@ -93,10 +93,13 @@ void expectPlainConvolution(Random& random, const Method& method, const Window& 
   std::vector<float> packed(method.packedSize(filters));
   method.pack(filters, packed.data());
 
+  // The last three can be done in registers. The grid is too fine for a flipped rounding to matter.
   const Activation leaky{Activation::Kind::LeakyRelu, 0.25F};
-  const int form = random.between(0, 3);
-  const std::vector<op::Binary> epilogue = std::array<std::vector<op::Binary>, 4>{
-      {{}, {{Arithmetic::None, leaky}}, {{Arithmetic::Add, leaky}}, {{Arithmetic::None, leaky}, {Arithmetic::Add}}}}[form];
+  const Activation rounding{.kind = Activation::Kind::Quantize, .grid = {0x1p-14F, 7, -8185, 16391}};
+  const int form = random.between(0, 5);
+  const std::vector<op::Binary> epilogue = std::array<std::vector<op::Binary>, 6>{{{{Arithmetic::None, leaky}},
+       {{Arithmetic::Add, leaky}}, {{Arithmetic::None, leaky}, {Arithmetic::Add}}, {},
+       {{Arithmetic::Add, {Activation::Kind::Clip, -0.5F, 1}}}, {{Arithmetic::None, rounding}}}}[form];
   const Convolution convolution{.in = in.image,
                                 .out = out.image,
                                 .window = window,
@@ -114,8 +117,8 @@ void expectPlainConvolution(Random& random, const Method& method, const Window& 
         sum += pixel[isDepthwise ? output : input] * filter[input * filters.inputStride] * scale[output];
     });
     const double extra = addend.image.at(y, x)[output];
-    if (form == 2) sum += extra;
-    return (sum < 0 && form > 0 ? sum / 4 : sum) + (form == 3 ? extra : 0);
+    const auto leak = [](double value) { return value < 0 ? value / 4 : value; };
+    return std::array{leak(sum), leak(sum + extra), leak(sum) + extra, sum, std::clamp(sum + extra, -0.5, 1.0), std::clamp(sum, -0.5, 1.0)}[form];
   });
   ThreadPool pool;
   std::vector<float> scratch(method.scratch(convolution));
@@ -134,6 +137,13 @@ TEST(ImageKernels, DirectConvolution) {
 TEST(ImageKernels, PointwiseConvolution) {
   forSeeds(30, [](Random& random) {
     expectPlainConvolution(random, kDirect, {}, random.between(1, 20), random.between(1, 300));
+  });
+}
+
+TEST(ImageKernels, ConvolutionsOfWholeTiles) {
+  forSeeds(90, [](Random& random) {
+    const Method* method = std::array{&kDirect, &kShorts, &kDepthwise}[random.between(0, 2)];
+    expectPlainConvolution(random, *method, {}, method == &kDepthwise ? 1 : random.between(1, 9), 8 * random.between(1, 4));
   });
 }
 
