@@ -84,6 +84,12 @@ void ModelFile::makeRunnable() {
   runnable_ = bytes();
   if (onnx_ && renameProtoOutput(onnx_->graph)) rewritten_ = true;
   if (header_.format == ModelFormat::Tflite) {
+    // LiteRT.js makes room for outputs before this operator has said their sizes, and then writes past it.
+    if (header_.customOperator == "TFLite_Detection_PostProcess") {
+      fail(ErrorKind::ModelLoad, "model-unsupported",
+           {"LiteRT.js cannot run the custom operator \"", header_.customOperator,
+            "\". Only the builtin engine has it."});
+    }
     runnable_ = writtenTflite_ = withRunnableBoundary(runnable_);
   } else if (rewritten_) {
     writtenOnnx_ = onnx::write(onnx_.value());

@@ -93,6 +93,12 @@ describe("the choice of a TFLite file's engine", () => {
     expect((await classifier.predict(plainPicture([255, 0, 0])))[0].className).toBe("red");
   });
 
+  test("is never litert for the detection operator, whose outputs it would cut short", async () => {
+    const model = withOperator({ code: 32, custom: "TFLite_Detection_PostProcess" });
+    const { message } = await failure(model, { sidecar: COLOUR_SIDECAR });
+    expect(message).toMatch(/builtin engine cannot.*LiteRT.js cannot run the custom operator/);
+  });
+
   test("reports a run that fails, rather than the zeros that it leaves", async () => {
     const classifier = await open(Classifier, withOperator({ code: 3 }), { sidecar: COLOUR_SIDECAR });
     for (let call = 0; call < 2; call++) {
