@@ -6,8 +6,8 @@ import { Network } from "saccade-vision";
 import { table, verdict } from "../../bench/lib/report.mjs";
 import { watchMemories } from "../../bench/lib/wasm-memory.js";
 
-// As a share of an output's largest value.
-const TOLERANCE = 1e-4;
+// What the reference tests allow a real model's scores. For a value above 1, it is a share of that value.
+const TOLERANCE = 2e-4;
 const MIB = 2 ** 20;
 const ARRAYS = { float32: Float32Array, int64: BigInt64Array };
 
@@ -16,21 +16,21 @@ const rowsOf = ({ data, dims }) =>
     data.subarray(row * dims.at(-1), (row + 1) * dims.at(-1)),
   );
 const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
-const distance = (a, b) => largest(a.map((value, index) => Math.abs(value - b[index])));
+const distance = (actual, expected) =>
+  largest(expected.map((value, index) => Math.abs(actual[index] - value) / Math.max(1, Math.abs(value))));
 
 /** A detector ranks its queries, and rounding may swap two whose scores all but tie. So rows may move. */
 function gapOf(actual, expected, isRanked) {
   if (String(actual.dims) !== String(expected.dims)) return Number.POSITIVE_INFINITY;
-  const scale = largest(expected.data.map(Math.abs));
-  if (!isRanked) return distance(actual.data, expected.data) / scale;
+  if (!isRanked) return distance(actual.data, expected.data);
   const free = rowsOf(actual);
   const gaps = rowsOf(expected).map((row) => {
-    const distances = free.map((other) => distance(row, other));
+    const distances = free.map((other) => distance(other, row));
     const least = Math.min(...distances);
     free.splice(distances.indexOf(least), 1);
     return least;
   });
-  return largest(gaps) / scale;
+  return largest(gaps);
 }
 
 async function check(model) {
