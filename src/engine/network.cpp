@@ -39,7 +39,8 @@ class PlannedNetwork final : public Network {
         tail = importGraph(*source_, operators_, shapes, graph);
         fuse(graph);
         if (tail.operators.empty()) scoreCount = gateBranches(graph);
-        if (const auto masking = maskingIn(*source_, tail)) gateByMask(graph, masking->mask, masking->maskedOutputs);
+        if (const auto masking = maskingIn(*source_, tail))
+          gateByMask(graph, masking->mask, masking->maskedOutputs);
         plan = lower(graph, innermost);
       }
       planArena(plan);
@@ -65,13 +66,15 @@ class PlannedNetwork final : public Network {
 
  private:
   std::span<const TensorView> runTimed(float scoreFloor, int scoreCount, std::vector<LayerTime>* times) {
-    if (tail_.operators.empty()) return program_.run(scoreCount == scoreCount_ && scoreCount > 0 ? scoreFloor : 0, times);
+    if (tail_.operators.empty())
+      return program_.run(scoreCount == scoreCount_ && scoreCount > 0 ? scoreFloor : 0, times);
     constexpr float kBetweenFalseAndTrue = 0.5F;
     const std::span<const TensorView> computed = program_.run(kBetweenFalseAndTrue, times);
     const double start = times != nullptr ? millisecondsNow() : 0;
     tailOutputs_ = explaining([&] { return runTail(*source_, tail_, computed, tailValues_); });
     if (times != nullptr)
-      times->push_back({std::string(source_->names[source_->outputs[0]]), "selection", 0, millisecondsNow() - start});
+      times->push_back(
+          {std::string(source_->names[source_->outputs[0]]), "selection", 0, millisecondsNow() - start});
     return tailOutputs_;
   }
 
@@ -91,7 +94,8 @@ std::unique_ptr<Network> Network::open(const onnx::Model& model, ThreadPool& poo
 }
 
 std::unique_ptr<Network> Network::open(Bytes tfliteFile, ThreadPool& pool, int threads) {
-  return explaining([&] { return std::make_unique<PlannedNetwork>(tfliteSource(tfliteFile), pool, threads); });
+  return explaining(
+      [&] { return std::make_unique<PlannedNetwork>(tfliteSource(tfliteFile), pool, threads); });
 }
 
 double measurePeakGflops() {

@@ -11,12 +11,14 @@ const op::Conv& convOf(const Step& step) { return *std::get_if<op::Conv>(&step.o
 
 bool isPlainInFile(const Constant& weights) {
   return !weights.owner && !weights.channels && weights.stored == DataType::Float32 &&
-         weights.reshaped({weights.layout.sizes[0], weights.layout.sizes[1], weights.layout.count() / weights.layout.sizes[0] / weights.layout.sizes[1]});
+         weights.reshaped({weights.layout.sizes[0], weights.layout.sizes[1],
+                           weights.layout.count() / weights.layout.sizes[0] / weights.layout.sizes[1]});
 }
 
 // The code of 0 must be among them, for the padding.
 bool hasByteCodes(const Grid& grid) {
-  return grid.exists() && std::max(grid.highest, grid.zeroPoint) - std::min(grid.lowest, grid.zeroPoint) < 256;
+  return grid.exists() &&
+         std::max(grid.highest, grid.zeroPoint) - std::min(grid.lowest, grid.zeroPoint) < 256;
 }
 
 // The kernel that can multiply the weights' own integers by the input's, if there is one.
@@ -29,10 +31,13 @@ const Method* integerMethodFor(const op::Conv& conv) {
                                      scaleStrides[3] * (weights.layout.sizes[3] - 1) == 0;
   // A gate changes which pixels there are, and with them the range that they would be rounded by.
   const bool hasByteInput = hasByteCodes(conv.inputGrid) || (conv.mayRoundInput && !conv.gate);
-  if (!hasScaleForEachOutput || !hasByteInput || !kernels::fitsIntegers(conv.window, weights.layout.sizes[1])) return nullptr;
+  if (!hasScaleForEachOutput || !hasByteInput || !kernels::fitsIntegers(conv.window, weights.layout.sizes[1]))
+    return nullptr;
   const int middle = weights.stored == DataType::Int8 ? 0 : 128;
   const auto& channels = *weights.channels;
-  const auto isByte = [&](const Quantization& entry) { return entry.zeroPoint >= middle - 128 && entry.zeroPoint < middle + 128; };
+  const auto isByte = [&](const Quantization& entry) {
+    return entry.zeroPoint >= middle - 128 && entry.zeroPoint < middle + 128;
+  };
   if (!std::ranges::all_of(channels, isByte)) return nullptr;
   return kernels::multipliesBytes() ? &kernels::kBytes : &kernels::kShorts;
 }
@@ -54,8 +59,9 @@ const Method& quickestMethod(const Step& step, bool allowsWinograd) {
   if (const Method* integers = integerMethodFor(conv)) {
     const double rounding = conv.inputGrid.exists() ? 2 : 4;  // of one input
     const bool hasBytes = integers == &kernels::kBytes;
-    const double work = pixels * conv.window.taps() * roundUp(inputs, hasBytes ? 4 : 2) * outputs * (hasBytes ? 0.27 : 0.6) +
-                        rounding * pixels * conv.window.y.stride * conv.window.x.stride * inputs;
+    const double work =
+        pixels * conv.window.taps() * roundUp(inputs, hasBytes ? 4 : 2) * outputs * (hasBytes ? 0.27 : 0.6) +
+        rounding * pixels * conv.window.y.stride * conv.window.x.stride * inputs;
     if (work < cost) {
       best = integers;
       cost = work;
@@ -66,7 +72,8 @@ const Method& quickestMethod(const Step& step, bool allowsWinograd) {
   constexpr double kFetchCost = 6;      // of one weight, from beyond the cache
   const double positions = conv.window.x.stride == 1 ? 36 : 81;
   const double tiles = ceilDiv(out[2], 4) * ceilDiv(out[3], 4) + 1;
-  const double work = tiles * positions * (products + kTransformCost * (inputs + outputs)) + 36 * kFetchCost * products;
+  const double work =
+      tiles * positions * (products + kTransformCost * (inputs + outputs)) + 36 * kFetchCost * products;
   return work < cost ? kernels::kWinograd : *best;
 }
 
@@ -74,7 +81,8 @@ bool takesIntegers(const Method* method) { return method == &kernels::kBytes || 
 
 // The filters of all groups, where they lie in the file.
 kernels::Filters filtersIn(const Constant& weights, const Window& window) {
-  const Layout layout = *weights.layout.reshaped({weights.layout.sizes[0], weights.layout.sizes[1], window.taps()});
+  const Layout layout =
+      *weights.layout.reshaped({weights.layout.sizes[0], weights.layout.sizes[1], window.taps()});
   return {.values = reinterpret_cast<const kernels::UnalignedFloat*>(weights.bytes) + layout.offset,
           .outputs = layout.sizes[0],
           .inputs = layout.sizes[1],
@@ -102,8 +110,8 @@ FilterBudget::FilterBudget(const Plan& plan) {
     inFile += isPlainInFile(conv->weights) ? count : 0;
     dense += conv->window == Window{} ? count : 0;
   }
-  // A transformer's dense layers use each weight for hundreds of tokens, so packing it each time costs little.
-  // WebAssembly's memory never shrinks: a packed copy would double it for good.
+  // A transformer's dense layers use each weight for hundreds of tokens, so packing it each time costs
+  // little. WebAssembly's memory never shrinks: a packed copy would double it for good.
   leavesWeightsInFile_ = normalizes && 4 * dense > all && 10 * inFile > 9 * all;
   const int64_t room = leavesWeightsInFile_ ? all * 2 / 5 : kMostWinogradFloats - all;
   // The largest maps gain the most from each filter.
@@ -122,9 +130,12 @@ FilterBudget::FilterBudget(const Plan& plan) {
   }
 }
 
-bool FilterBudget::affordsWinograd(const Step& step) const { return pixelsOf(step) > mostPixelsWithoutWinograd_; }
+bool FilterBudget::affordsWinograd(const Step& step) const {
+  return pixelsOf(step) > mostPixelsWithoutWinograd_;
+}
 
-ConvolutionRunner::ConvolutionRunner(const Step& step, const ConvolutionRunner* previous, const FilterBudget& budget)
+ConvolutionRunner::ConvolutionRunner(const Step& step, const ConvolutionRunner* previous,
+                                     const FilterBudget& budget)
     : method_(&quickestMethod(step, budget.affordsWinograd(step))),
       groups_(method_ == &kernels::kDepthwise ? 1 : convOf(step).groups),
       bias_(convOf(step).bias),
@@ -134,13 +145,15 @@ ConvolutionRunner::ConvolutionRunner(const Step& step, const ConvolutionRunner* 
   constexpr int kFewestPixels = 32;
   bias_.resize(bias_.size() + kCacheLineFloats);
   const Axes& out = step.output.layout.sizes;
-  const bool staysInFile = budget.leavesWeightsInFile() && method_ == &kernels::kDirect && isPlainInFile(weights_) &&
+  const bool staysInFile = budget.leavesWeightsInFile() && method_ == &kernels::kDirect &&
+                           isPlainInFile(weights_) &&
                            (pixelsOf(step) >= kFewestPixels || weights_.layout.count() > 1 << 16);
   if (staysInFile) return;
-  groupSize_ = method_->packedSize({.outputs = out[1] / groups_, .inputs = weights_.layout.sizes[1], .window = convOf(step).window});
+  groupSize_ = method_->packedSize(
+      {.outputs = out[1] / groups_, .inputs = weights_.layout.sizes[1], .window = convOf(step).window});
   const bool isPackedAlready = previous != nullptr && previous->packed_ && previous->method_ == method_ &&
-                               previous->groups_ == groups_ && previous->stride_ == stride_ && previous->scale_ == scale_ &&
-                               previous->weights_.isSameAs(weights_);
+                               previous->groups_ == groups_ && previous->stride_ == stride_ &&
+                               previous->scale_ == scale_ && previous->weights_.isSameAs(weights_);
   packed_ = isPackedAlready ? previous->packed_ : std::make_shared<AlignedFloats>();
 }
 
@@ -152,7 +165,8 @@ void ConvolutionRunner::fill(const Step& step) {
     scale.resize(weights.layout.sizes[0], 1);
     std::vector<Quantization> entries(scale.size());
     for (size_t output = 0; output < scale.size(); ++output) {
-      const Quantization& entry = (*weights.channels)[weights.channelLayout.offset + output * weights.channelLayout.strides[0]];
+      const Quantization& entry =
+          (*weights.channels)[weights.channelLayout.offset + output * weights.channelLayout.strides[0]];
       scale[output] *= entry.scale;
       entries[output] = {1, entry.zeroPoint};
     }
@@ -162,7 +176,9 @@ void ConvolutionRunner::fill(const Step& step) {
   if (!isPlainInFile(weights)) {
     // In the order of the file, which is the quickest to read.
     const Axes& strides = weights.layout.strides;
-    const Shape order = strides[0] == 1 ? Shape{2, 3, 1, 0} : strides[1] == 1 ? Shape{0, 2, 3, 1} : Shape{0, 1, 2, 3};
+    const Shape order = strides[0] == 1   ? Shape{2, 3, 1, 0}
+                        : strides[1] == 1 ? Shape{0, 2, 3, 1}
+                                          : Shape{0, 1, 2, 3};
     const Constant arranged = weights.transposed(order);
     widened = arranged.floats();
     weights = {reinterpret_cast<const uint8_t*>(widened.data()), DataType::Float32,
@@ -199,8 +215,8 @@ void ConvolutionRunner::run(const Step& step, Frame& frame) const {
   kernels::Convolution convolution = sized(step);
   if (gate && frame.scoreFloor > 0) {
     const View& scores = step.inputs.back();
-    convolution.wanted = {frame.buffers[scores.buffer] + scores.layout.offset, frame.scoreFloor * kFloorMargin, gate->radius,
-                          frame.tileList.data()};
+    convolution.wanted = {frame.buffers[scores.buffer] + scores.layout.offset,
+                          frame.scoreFloor * kFloorMargin, gate->radius, frame.tileList.data()};
   }
   kernels::Filters unpacked = convolution.unpacked;
   unpacked.scale = scale_.empty() ? nullptr : scale_.data();
@@ -215,7 +231,8 @@ void ConvolutionRunner::run(const Step& step, Frame& frame) const {
     };
     convolution.in = partOf(step.inputs[0]);
     convolution.out = partOf(step.output);
-    for (size_t i = 1; i < step.inputs.size() - (gate ? 1 : 0); ++i) convolution.operands[i - 1] = partOf(step.inputs[i]);
+    for (size_t i = 1; i < step.inputs.size() - (gate ? 1 : 0); ++i)
+      convolution.operands[i - 1] = partOf(step.inputs[i]);
     if (packed_) {
       convolution.weights = packed_->data() + group * groupSize_;
     } else {
@@ -229,8 +246,8 @@ void ConvolutionRunner::run(const Step& step, Frame& frame) const {
 LayerTime ConvolutionRunner::describe(const Step& step) const {
   const op::Conv& conv = convOf(step);
   const auto& [y, x] = conv.window;
-  return {.kernel = concat({method_->name, " ", y.size, "x", x.size, "/", x.stride, conv.gate ? " gated " : " ",
-                            step.inputs[0].layout.sizes[1], " to"}),
+  return {.kernel = concat({method_->name, " ", y.size, "x", x.size, "/", x.stride,
+                            conv.gate ? " gated " : " ", step.inputs[0].layout.sizes[1], " to"}),
           .flops = 2.0 * step.output.layout.count() * weights_.layout.sizes[1] * conv.window.taps()};
 }
 

@@ -17,8 +17,8 @@ struct Frame {
   // One image of a channels-last batch.
   [[nodiscard]] kernels::FeatureMap image(const View& view, int index) const {
     const Layout& layout = view.layout;
-    return {buffers[view.buffer] + layout.offset + index * layout.strides[0], layout.sizes[2], layout.sizes[3],
-            layout.sizes[1], layout.strides[layout.sizes[3] > 1 ? 3 : 2]};
+    return {buffers[view.buffer] + layout.offset + index * layout.strides[0], layout.sizes[2],
+            layout.sizes[3], layout.sizes[1], layout.strides[layout.sizes[3] > 1 ? 3 : 2]};
   }
 };
 

@@ -23,8 +23,8 @@ void onArray(const Step& step, const Frame& frame) {
 
 template <class Kind, auto kKernel>
 void onTwoArrays(const Step& step, const Frame& frame) {
-  kKernel(fieldsOf<Kind>(step), frame.array(step.inputs[0]), frame.array(step.inputs[1]), frame.array(step.output),
-          frame.workers);
+  kKernel(fieldsOf<Kind>(step), frame.array(step.inputs[0]), frame.array(step.inputs[1]),
+          frame.array(step.output), frame.workers);
 }
 
 template <class Kind, auto kKernel>
@@ -36,8 +36,8 @@ void onImages(const Step& step, const Frame& frame) {
 void runAttention(const Step& step, const Frame& frame) {
   std::array<kernels::Array, 3 + op::Attention::kMostBiases> arrays;
   for (size_t i = 0; i < step.inputs.size(); ++i) arrays[i] = frame.array(step.inputs[i]);
-  kernels::attention(fieldsOf<op::Attention>(step), std::span(arrays).first(step.inputs.size()), frame.array(step.output),
-                     frame.workers);
+  kernels::attention(fieldsOf<op::Attention>(step), std::span(arrays).first(step.inputs.size()),
+                     frame.array(step.output), frame.workers);
 }
 
 void runGridSample(const Step& step, const Frame& frame) {
@@ -74,6 +74,8 @@ constexpr auto kKernels = std::to_array<Kernel>({
 
 }  // namespace
 
-const Kernel& kernelFor(const Step& step) { return *std::ranges::find(kKernels, step.operation.index(), &Kernel::operation); }
+const Kernel& kernelFor(const Step& step) {
+  return *std::ranges::find(kKernels, step.operation.index(), &Kernel::operation);
+}
 
 }  // namespace saccade::engine

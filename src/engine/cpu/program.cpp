@@ -21,7 +21,8 @@ LayerTime describe(const Step& step) {
 }  // namespace
 
 double millisecondsNow() {
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch())
+      .count();
 }
 
 Program::Program(ThreadPool& pool, int threads) {
@@ -49,7 +50,8 @@ void Program::load(Plan plan) {
   }
   checkFloatCount(scratch, "The working memory");
   scratch = roundUp(static_cast<int>(scratch), kCacheLineFloats);
-  for (const Buffer& buffer : plan.buffers) floats += buffer.constant && buffer.firstStep >= 0 ? buffer.size : 0;
+  for (const Buffer& buffer : plan.buffers)
+    floats += buffer.constant && buffer.firstStep >= 0 ? buffer.size : 0;
   checkFloatCount(floats + scratch * frame_.workers.threads, "The weights and working memory");
 
   std::vector<std::vector<float>> constants(plan.buffers.size());
@@ -71,7 +73,9 @@ void Program::load(Plan plan) {
   outputs_.clear();
 }
 
-bool Program::readsModel() const { return std::ranges::any_of(convolutions_, &ConvolutionRunner::readsModel); }
+bool Program::readsModel() const {
+  return std::ranges::any_of(convolutions_, &ConvolutionRunner::readsModel);
+}
 
 std::span<float> Program::elementsOf(const View& view) const {
   return {frame_.buffers[view.buffer], static_cast<size_t>(view.layout.count())};
@@ -80,7 +84,8 @@ std::span<float> Program::elementsOf(const View& view) const {
 // Put off until the first frame, by when the model's file has made room.
 void Program::bindMemory() {
   if (!outputs_.empty()) return;
-  if (const size_t needed = plan_.arenaSize + frame_.workers.scratchEach * frame_.workers.threads; needed > capacity_) {
+  if (const size_t needed = plan_.arenaSize + frame_.workers.scratchEach * frame_.workers.threads;
+      needed > capacity_) {
     capacity_ = 0;
     arena_ = {};
     arena_ = AlignedFloats(needed);
@@ -88,7 +93,8 @@ void Program::bindMemory() {
   }
   frame_.buffers.clear();
   for (size_t i = 0; i < plan_.buffers.size(); ++i)
-    frame_.buffers.push_back(plan_.buffers[i].constant ? constants_[i].data() : arena_.data() + plan_.buffers[i].arenaOffset);
+    frame_.buffers.push_back(plan_.buffers[i].constant ? constants_[i].data()
+                                                       : arena_.data() + plan_.buffers[i].arenaOffset);
   frame_.workers.scratch = arena_.data() + plan_.arenaSize;
   for (const View& output : plan_.outputs) outputs_.push_back({elementsOf(output), output.layout.shape()});
 }
@@ -113,7 +119,8 @@ std::span<const TensorView> Program::run(float scoreFloor, std::vector<LayerTime
     if (times == nullptr) continue;
     const double milliseconds = millisecondsNow() - start;
     const LayerTime layer = convolution != nullptr ? convolution->describe(step) : describe(step);
-    times->push_back({step.name, concat({layer.kernel, " ", step.output.layout.shape()}), layer.flops, milliseconds});
+    times->push_back(
+        {step.name, concat({layer.kernel, " ", step.output.layout.shape()}), layer.flops, milliseconds});
   }
   return outputs_;
 }

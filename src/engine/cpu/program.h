@@ -9,8 +9,8 @@ class Program {
  public:
   Program(ThreadPool& pool, int threads);
 
-  // Takes the place of the plan before it, and keeps those packed filters that still fit. If it throws, that plan
-  // still holds.
+  // Takes the place of the plan before it, and keeps those packed filters that still fit. If it throws, that
+  // plan still holds.
   void load(Plan plan);
   // Whether run() reads weights from the model's file.
   [[nodiscard]] bool readsModel() const;

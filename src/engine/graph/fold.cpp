@@ -61,7 +61,9 @@ Values foldConcat(const Node& node) {
 // For each element of a node's output, where its line along `axis` begins in the first input.
 struct InputLines {
   InputLines(const Node& node, int axis)
-      : length(node.inputs[0]->size(axis)), step(node.countOf(axis + 1, node.rank())), steps(node.size(axis)) {}
+      : length(node.inputs[0]->size(axis)),
+        step(node.countOf(axis + 1, node.rank())),
+        steps(node.size(axis)) {}
 
   [[nodiscard]] int startFor(int index) const { return index / step / steps * length * step + index % step; }
 

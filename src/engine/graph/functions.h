@@ -6,7 +6,8 @@
 // The functions of single elements, as values, with their plain definitions.
 namespace saccade::engine {
 
-// The values that a quantised tensor can hold: (code - zeroPoint) * scale, for the codes from lowest to highest.
+// The values that a quantised tensor can hold: (code - zeroPoint) * scale, for the codes from lowest to
+// highest.
 struct Grid {
   float scale = 0;  // 0 where there is no grid
   int zeroPoint = 0;
@@ -28,8 +29,8 @@ struct Grid {
 struct Activation {
   enum class Kind : uint8_t {
     None,
-    Clip,         // from alpha to beta
-    LeakyRelu,    // with the slope alpha
+    Clip,       // from alpha to beta
+    LeakyRelu,  // with the slope alpha
     Sigmoid,
     Swish,        // x * sigmoid(alpha * x)
     HardSigmoid,  // alpha * x + beta, from 0 to 1

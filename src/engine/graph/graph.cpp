@@ -83,7 +83,8 @@ Node* Graph::add(Node node) {
   const bool folds = !node.inputs.empty() && std::ranges::all_of(node.inputs, &Node::isConstant);
   spend(elementsTouched(node, folds));
   std::optional<Constant> folded = folds ? fold(node) : std::nullopt;
-  require(folded || node.isConstant() || !mustFold, "it follows a selection whose size depends on the values");
+  require(folded || node.isConstant() || !mustFold,
+          "it follows a selection whose size depends on the values");
   if (!folded && node.count() == 0 && !node.inputs.empty()) folded = Constant::of(node.shape, {}, node.type);
   if (folded) node = Node(std::move(*folded), std::move(node.shape), {}, node.type);
   if (!node.isConstant()) {
@@ -238,7 +239,8 @@ Node* Graph::binary(Arithmetic arithmetic, Node* a, Node* b) {
 
 Node* Graph::softmax(Node* x, int axis) {
   require(x->isFloat(), "its input is no float");
-  return beforeTranspose(x, axis, [&](Node* in, int along) { return add({op::Softmax{along}, in->shape, {in}}); });
+  return beforeTranspose(x, axis,
+                         [&](Node* in, int along) { return add({op::Softmax{along}, in->shape, {in}}); });
 }
 
 Node* Graph::normalize(Node* x, int axis, float epsilon, bool subtractsMean) {
@@ -246,7 +248,8 @@ Node* Graph::normalize(Node* x, int axis, float epsilon, bool subtractsMean) {
   spend(2 * int64_t{x->size(axis)});
   return beforeTranspose(x, axis, [&](Node* in, int along) {
     const size_t length = in->size(along);
-    return add({op::Normalize{along, epsilon, subtractsMean, std::vector<float>(length, 1), std::vector<float>(length)},
+    return add({op::Normalize{along, epsilon, subtractsMean, std::vector<float>(length, 1),
+                              std::vector<float>(length)},
                 in->shape,
                 {in}});
   });

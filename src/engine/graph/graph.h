@@ -7,9 +7,9 @@
 
 namespace saccade::engine {
 
-// A network, whatever file it came from. Each method checks its operands, works out the output's shape, and folds
-// constants. Each also moves a Transpose from its operands to its result, where the next one cancels it: so a
-// channels-last file gives the same graph as a channels-first one.
+// A network, whatever file it came from. Each method checks its operands, works out the output's shape, and
+// folds constants. Each also moves a Transpose from its operands to its result, where the next one cancels
+// it: so a channels-last file gives the same graph as a channels-first one.
 class Graph {
  public:
   std::vector<Node*> inputs;

@@ -61,12 +61,12 @@ Range rangeOfBinary(Arithmetic arithmetic, const Range& a, const Range& b) {
   return range;
 }
 
-// A sampling position from a float, moved to its neighbour. If it is too large to be exact, it stays so, and the
-// comparison or the clipping that follows is right all the same.
+// A sampling position from a float, moved to its neighbour. If it is too large to be exact, it stays so, and
+// the comparison or the clipping that follows is right all the same.
 bool isNudge(Arithmetic arithmetic, const Range& a, const Range& b) {
   constexpr double kFarthest = 64;
-  return (arithmetic == Arithmetic::Add || arithmetic == Arithmetic::Subtract) && std::isinf(magnitudeOf(a)) &&
-         magnitudeOf(b) <= kFarthest;
+  return (arithmetic == Arithmetic::Add || arithmetic == Arithmetic::Subtract) &&
+         std::isinf(magnitudeOf(a)) && magnitudeOf(b) <= kFarthest;
 }
 
 }  // namespace
@@ -150,7 +150,8 @@ void inferValues(Node& node) {
     requireExact({});
   }
   const bool isBounded = node.isFloat() || node.range.isWithin(kExactInFloats);
-  node.mayBeRounded = !isBounded && (node.mayBeRounded || std::ranges::any_of(node.inputs, &Node::mayBeRounded));
+  node.mayBeRounded =
+      !isBounded && (node.mayBeRounded || std::ranges::any_of(node.inputs, &Node::mayBeRounded));
 }
 
 }  // namespace saccade::engine

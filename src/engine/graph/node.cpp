@@ -11,7 +11,9 @@ Node::Node(Operation operation, Shape shape, std::vector<Node*> inputs, DataType
 [[gnu::noinline]] Node& Node::operator=(Node&& other) noexcept = default;
 [[gnu::noinline]] Node::~Node() = default;
 
-op::Layer* Node::layer() { return is<op::Conv>() ? static_cast<op::Layer*>(as<op::Conv>()) : as<op::Dense>(); }
+op::Layer* Node::layer() {
+  return is<op::Conv>() ? static_cast<op::Layer*>(as<op::Conv>()) : as<op::Dense>();
+}
 
 bool Node::applies(Activation::Kind kind) const {
   return is<op::Unary>() && as<op::Unary>()->activation.kind == kind;

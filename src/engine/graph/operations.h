@@ -7,8 +7,8 @@
 #include "engine/graph/constant.h"
 #include "engine/graph/functions.h"
 
-// The few operations that the operators of all file formats are expressed in. Each has one output. They are plain
-// data, which nodes and steps both hold.
+// The few operations that the operators of all file formats are expressed in. Each has one output. They are
+// plain data, which nodes and steps both hold.
 namespace saccade::engine {
 
 struct Window {
@@ -95,7 +95,8 @@ struct MatMul {};
 struct Attention {
   static constexpr size_t kMostBiases = 2;
   float factor = 1;
-  bool zeroesMaskedRows = false;  // a row whose softmax is NaN, as when all its biases are -infinity, gives zeros
+  bool zeroesMaskedRows =
+      false;  // a row whose softmax is NaN, as when all its biases are -infinity, gives zeros
 };
 
 // A weighted sum with constant weights, and what follows it element by element.
@@ -115,8 +116,8 @@ struct Dense : Layer {};
 
 // The images of the operations below are [batch, channels, height, width].
 
-// Only the pixels within `radius` of a passing score are needed. The node's last input holds the best score of
-// each anchor, and this layer's pixels are those from `offset` on.
+// Only the pixels within `radius` of a passing score are needed. The node's last input holds the best score
+// of each anchor, and this layer's pixels are those from `offset` on.
 struct Gate {
   int offset = 0;
   int radius = 0;
@@ -144,11 +145,10 @@ struct GridSample {
 
 }  // namespace op
 
-using Operation =
-    std::variant<op::Input, Constant, op::Reshape, op::Transpose, op::Slice, op::Expand, op::Concat, op::Unary,
-                 op::Binary, op::Softmax, op::Normalize, op::Reduce, op::TopIndices, op::Gather,
-                 op::ScatterLargest, op::MatMul, op::Attention, op::Dense, op::Conv, op::Pool, op::Resize,
-                 op::GridSample>;
+using Operation = std::variant<op::Input, Constant, op::Reshape, op::Transpose, op::Slice, op::Expand,
+                               op::Concat, op::Unary, op::Binary, op::Softmax, op::Normalize, op::Reduce,
+                               op::TopIndices, op::Gather, op::ScatterLargest, op::MatMul, op::Attention,
+                               op::Dense, op::Conv, op::Pool, op::Resize, op::GridSample>;
 
 // The index of an operation's type, for `switch` and for tables.
 template <class Kind, size_t kFrom = 0>

@@ -16,12 +16,14 @@ struct RowBlock {
 };
 
 RowBlock inFewestRows(RowBlock block) {
-  const bool isDense = block.a.pitch == block.columns && block.b.pitch == block.columns && block.out.pitch == block.columns;
+  const bool isDense =
+      block.a.pitch == block.columns && block.b.pitch == block.columns && block.out.pitch == block.columns;
   if (isDense) block.columns *= std::exchange(block.rows, 1);
   return block;
 }
 
-// `make` gives the function of one or two vectors. It is called in here, so that its constants stay in registers.
+// `make` gives the function of one or two vectors. It is called in here, so that its constants stay in
+// registers.
 template <class Make>
 SACCADE_NOINLINE void apply(const RowBlock& block, const Make& make) {
   const auto function = make();
@@ -41,17 +43,21 @@ SACCADE_NOINLINE void apply(const RowBlock& block, const Make& make) {
     float* out = result[row];
     SACCADE_ROLLED
     for (int i = 0; i < whole; i += kLanes) store(out + i, call(load(a + i), [&] { return load(b + i); }));
-    if (rest > 0) storeSome(out + whole, call(loadSome(a + whole, rest), [&] { return loadSome(b + whole, rest); }), rest);
+    if (rest > 0)
+      storeSome(out + whole, call(loadSome(a + whole, rest), [&] { return loadSome(b + whole, rest); }),
+                rest);
   }
 }
 
 // For the functions that are too rare to deserve vector code.
-SACCADE_NOINLINE void applyPlainly(const RowBlock& block, const Activation* activation, Arithmetic arithmetic) {
+SACCADE_NOINLINE void applyPlainly(const RowBlock& block, const Activation* activation,
+                                   Arithmetic arithmetic) {
   for (int row = 0; row < block.rows; ++row) {
     SACCADE_ROLLED
     for (int i = 0; i < block.columns; ++i) {
-      block.out[row][i] = activation != nullptr ? evaluate(*activation, block.a[row][i])
-                                                : static_cast<float>(evaluate(arithmetic, block.a[row][i], block.b[row][i]));
+      block.out[row][i] = activation != nullptr
+                              ? evaluate(*activation, block.a[row][i])
+                              : static_cast<float>(evaluate(arithmetic, block.a[row][i], block.b[row][i]));
     }
   }
 }
@@ -76,27 +82,31 @@ auto gelu(const std::array<float, kTerms>& polynomial) {
 }
 
 // A minimax fit, which gives the exact GELU to 1e-7, and rises for all x.
-constexpr std::array kGeluPolynomial{3.61123396e-09F, -2.6689287e-07F, 7.93821976e-06F, -0.000110480323F,
-                                     -6.62599662e-05F, 0.072668567F, 1.59576843F};
+constexpr std::array kGeluPolynomial{3.61123396e-09F,  -2.6689287e-07F, 7.93821976e-06F, -0.000110480323F,
+                                     -6.62599662e-05F, 0.072668567F,    1.59576843F};
 constexpr std::array kGeluByTanhPolynomial{1.59576912F * 0.044715F, 1.59576912F};
 
 // Gives kRounder plus the nearest code, less the zero point.
 auto roundingTo(const Grid& grid) {
   const Vec rounder = held(kRounder);
-  return [inverse = splat(1 / grid.scale), lowest = rounder + static_cast<float>(grid.lowest - grid.zeroPoint),
-          highest = rounder + static_cast<float>(grid.highest - grid.zeroPoint),
-          rounder](Vec x) { return min(max(lowest, multiplyAdd(x, inverse, rounder)), highest); };
+  return
+      [inverse = splat(1 / grid.scale), lowest = rounder + static_cast<float>(grid.lowest - grid.zeroPoint),
+       highest = rounder + static_cast<float>(grid.highest - grid.zeroPoint),
+       rounder](Vec x) { return min(max(lowest, multiplyAdd(x, inverse, rounder)), highest); };
 }
 
 auto lookUp(const Activation& activation) {
-  const auto first = std::bit_cast<uint32_t>(kRounder + static_cast<float>(activation.grid.lowest - activation.grid.zeroPoint));
+  const auto first = std::bit_cast<uint32_t>(
+      kRounder + static_cast<float>(activation.grid.lowest - activation.grid.zeroPoint));
   return [round = roundingTo(activation.grid), table = reinterpret_cast<uintptr_t>(activation.table.data()),
           first](Vec x) {
     // Where an address fits a lane, all four are worked out at once.
     constexpr bool kFits = sizeof(uintptr_t) == sizeof(uint32_t);
     const Bits places = (Bits(round(x)) << 2) + (static_cast<uint32_t>(kFits ? table : 0) - (first << 2));
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const auto at = [&](int lane) { return *reinterpret_cast<const float*>((kFits ? 0 : table) + places[lane]); };
+    const auto at = [&](int lane) {
+      return *reinterpret_cast<const float*>((kFits ? 0 : table) + places[lane]);
+    };
     return Vec{at(0), at(1), at(2), at(3)};
   };
 }
@@ -139,7 +149,9 @@ void activate(const Activation& activation, Rows in, Rows out, int rows, int col
     case Tanh: return apply(block, [] { return [exp = Exponential(2)](Vec x) { return exp.tangent(x); }; });
     case Elu:
       return apply(block, [&] {
-        return [exp = Exponential(1), depth = splat(alpha)](Vec x) { return x < 0 ? exp(x) * depth - depth : x; };
+        return [exp = Exponential(1), depth = splat(alpha)](Vec x) {
+          return x < 0 ? exp(x) * depth - depth : x;
+        };
       });
     case Quantize:
       return apply(block, [&] {

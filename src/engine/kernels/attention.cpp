@@ -2,7 +2,8 @@
 
 #include "engine/kernels/blocks.h"
 
-// Attention for a few queries at a time, so that their scores stay in the cache and the whole matrix never exists.
+// Attention for a few queries at a time, so that their scores stay in the cache and the whole matrix never
+// exists.
 namespace saccade::engine::kernels {
 namespace {
 
@@ -18,7 +19,9 @@ Strided matrixOf(const Array& array, int index) {
   return {array.base + batch.offsetOf(index), layout.strides[rowAxis], layout.strides[rowAxis + 1]};
 }
 
-Rows rowsFrom(const Strided& matrix, int row) { return {matrix.data + row * matrix.rowStride, matrix.rowStride}; }
+Rows rowsFrom(const Strided& matrix, int row) {
+  return {matrix.data + row * matrix.rowStride, matrix.rowStride};
+}
 
 }  // namespace
 
@@ -28,7 +31,8 @@ uint64_t attentionScratch(int keyLength, int keys, int valueLength) {
   return keyLength * scores + keys * results + kBlockQueries * (scores + results);
 }
 
-void attention(const op::Attention& how, std::span<const Array> inputs, const Array& out, const Workers& workers) {
+void attention(const op::Attention& how, std::span<const Array> inputs, const Array& out,
+               const Workers& workers) {
   const int rowAxis = out.layout.rank - 2;
   const int queryCount = out.layout.sizes[rowAxis];
   const int valueLength = out.layout.sizes[rowAxis + 1];
@@ -48,9 +52,10 @@ void attention(const op::Attention& how, std::span<const Array> inputs, const Ar
     const Strided keys = matrixOf(inputs[1], head);
     const Strided values = matrixOf(inputs[2], head);
     const Strided to = matrixOf(out, head);
-    packPanels(keys.data, keys.rowStride, keys.columnStride, keyLength, keyCount, nullptr, keyPanels, keyLength * kPanel);
-    packPanels(values.data, values.rowStride, values.columnStride, keyCount, valueLength, nullptr, valuePanels,
-               keyCount * kPanel);
+    packPanels(keys.data, keys.rowStride, keys.columnStride, keyLength, keyCount, nullptr, keyPanels,
+               keyLength * kPanel);
+    packPanels(values.data, values.rowStride, values.columnStride, keyCount, valueLength, nullptr,
+               valuePanels, keyCount * kPanel);
     // Biases are added to scores that already have the factor.
     if (!biases.empty()) scaleRow(keyPanels, how.factor, keyPanels, keyLength * scores.pitch);
 

@@ -30,8 +30,8 @@ struct Strided {
   int columnStride = 0;
 };
 
-// An epilogue that is short enough to be done on a tile's sums while they are in registers: perhaps an addition,
-// and then a clip or the rounding to a grid.
+// An epilogue that is short enough to be done on a tile's sums while they are in registers: perhaps an
+// addition, and then a clip or the rounding to a grid.
 struct Finish {
   // For a convolution's output from this pixel and channel on. Empty if its epilogue is longer.
   static std::optional<Finish> of(const Convolution& convolution, int firstPixel, int firstChannel);
@@ -57,7 +57,8 @@ SACCADE_INLINE void storeColumn(Vec (&sums)[kRows], const Finish* finish, Rows o
       for (Vec& sum : sums) sum = min(max(sum, low), high);
     } else {
       const Vec rounder = held(kRounder);
-      for (Vec& sum : sums) sum = min(max(low, multiplyAdd(sum, splat(finish->stepsInOne), rounder)), high) - rounder;
+      for (Vec& sum : sums)
+        sum = min(max(low, multiplyAdd(sum, splat(finish->stepsInOne), rounder)), high) - rounder;
       for (Vec& sum : sums) sum *= finish->step;
     }
   }
@@ -71,7 +72,7 @@ void packPanels(const UnalignedFloat* matrix, int rowStride, int columnStride, i
 
 // out = bias + a * panels. It writes whole tiles, so `out` needs room for them. `bias` may be null.
 void multiply(Rows a, int rows, int depth, const float* panels, int columns, const float* bias, Rows out,
- const Finish* finish = nullptr);
+              const Finish* finish = nullptr);
 
 // In both, `out` may be the first operand.
 void activate(const Activation& activation, Rows in, Rows out, int rows, int columns);

@@ -2,9 +2,9 @@
 
 #include "engine/kernels/blocks.h"
 
-// A convolution of each channel with a filter of its own. It takes a cache line of channels at a time, whose input
-// rows it first copies, with their padding, into a ring. There the pixels are a constant distance apart, and no
-// window meets an edge.
+// A convolution of each channel with a filter of its own. It takes a cache line of channels at a time, whose
+// input rows it first copies, with their padding, into a ring. There the pixels are a constant distance
+// apart, and no window meets an edge.
 namespace saccade::engine::kernels {
 namespace {
 
@@ -51,7 +51,8 @@ SACCADE_NOINLINE void convolveRow(RowTaps taps, int pixels, int channels, Rows o
         weight = opaque(weight);
         const auto* in = opaque(reinterpret_cast<const float*>(start + *offset));
         const Vec factor = load(weight);
-        for (int i = 0; i < kTilePixels; ++i) results[i] = multiplyAdd(load(in + i * step), factor, results[i]);
+        for (int i = 0; i < kTilePixels; ++i)
+          results[i] = multiplyAdd(load(in + i * step), factor, results[i]);
         weight += kBlock;
       } while (++offset != end);
       storeColumn(results, finish, out, first, channel);
@@ -69,7 +70,9 @@ SACCADE_NOINLINE void copyBlock(Rows in, float* out, int pixels, int channels) {
   }
 }
 
-uint64_t packedSize(const Filters& filters) { return uint64_t{1} * roundUp(filters.outputs, kBlock) * filters.window.taps(); }
+uint64_t packedSize(const Filters& filters) {
+  return uint64_t{1} * roundUp(filters.outputs, kBlock) * filters.window.taps();
+}
 
 void pack(const Filters& filters, float* packed) {
   const int taps = filters.window.taps();
@@ -90,7 +93,8 @@ uint64_t scratchSize(const Convolution& convolution) {
   return (ring.rows * ring.width + ring.outputs) * kBlock + convolution.window.taps() + ring.rows;
 }
 
-void convolveBand(const Convolution& convolution, int top, int bottom, int firstChannel, int endChannel, float* scratch) {
+void convolveBand(const Convolution& convolution, int top, int bottom, int firstChannel, int endChannel,
+                  float* scratch) {
   const auto& [y, x] = convolution.window;
   const FeatureMap& in = convolution.in;
   const Ring ring(convolution);
@@ -126,8 +130,13 @@ void convolveBand(const Convolution& convolution, int top, int bottom, int first
       const FeatureMap& out = convolution.out;
       const bool hasWholeTiles = out.width >= kTilePixels && channels % kLanes == 0;
       const auto finish = hasWholeTiles ? Finish::of(convolution, line * out.width, channel) : std::nullopt;
-      convolve({slots.data, {offsets, offset}, x.stride, convolution.weights + channel * taps, convolution.bias + channel},
-               ring.outputs, channels, finish ? Rows{out.at(line, 0) + channel, out.pitch} : Rows{sums, kBlock},
+      convolve({slots.data,
+                {offsets, offset},
+                x.stride,
+                convolution.weights + channel * taps,
+                convolution.bias + channel},
+               ring.outputs, channels,
+               finish ? Rows{out.at(line, 0) + channel, out.pitch} : Rows{sums, kBlock},
                finish ? &*finish : nullptr);
       if (!finish) finishPixels(convolution, {sums, kBlock}, line * out.width, out.width, channel, channels);
     }
@@ -145,8 +154,8 @@ void run(const Convolution& convolution, const Workers& workers) {
   workers.forEach(bands * parts, [&](int task, float* scratch) {
     const auto rowAt = [&](int64_t band) { return static_cast<int>(band * out.height / bands); };
     const auto channelAt = [&](int part) { return std::min(out.channels, part * blocks / parts * kBlock); };
-    convolveBand(convolution, rowAt(task / parts), rowAt(task / parts + 1), channelAt(task % parts), channelAt(task % parts + 1),
-                 scratch);
+    convolveBand(convolution, rowAt(task / parts), rowAt(task / parts + 1), channelAt(task % parts),
+                 channelAt(task % parts + 1), scratch);
   });
 }
 

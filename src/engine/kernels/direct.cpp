@@ -69,16 +69,17 @@ void pack(const Filters& filters, float* packed) {
   const int taps = filters.window.taps();
   const int tapSize = filters.inputs * kPanel;
   for (int tap = 0; tap < taps; ++tap) {
-    packPanels(filters.values + tap * filters.tapStride, filters.inputStride, filters.outputStride, filters.inputs,
-               filters.outputs, filters.scale, packed + tap * tapSize, taps * tapSize);
+    packPanels(filters.values + tap * filters.tapStride, filters.inputStride, filters.outputStride,
+               filters.inputs, filters.outputs, filters.scale, packed + tap * tapSize, taps * tapSize);
   }
 }
 
-// Filters that would not stay in the cache are taken a few at a time, each for many pixels. So are those that must
-// be packed first.
+// Filters that would not stay in the cache are taken a few at a time, each for many pixels. So are those that
+// must be packed first.
 bool goesByColumns(const Convolution& convolution) {
   return convolution.unpacked.values != nullptr ||
-         (isPointwise(convolution) && uint64_t{1} * depthOf(convolution) * convolution.out.channels > 2 * kCachedFloats);
+         (isPointwise(convolution) &&
+          uint64_t{1} * depthOf(convolution) * convolution.out.channels > 2 * kCachedFloats);
 }
 
 int cachedColumns(const Convolution& convolution) {
@@ -102,12 +103,13 @@ Rows patchesOf(const Convolution& convolution, int first, int count, float* spac
 }
 
 // Makes `count` pixels' channels from `channel` on.
-void convolveBlock(const Convolution& convolution, Rows patches, const float* panels, int first, int count, int channel,
-                   int width, Rows sums) {
+void convolveBlock(const Convolution& convolution, Rows patches, const float* panels, int first, int count,
+                   int channel, int width, Rows sums) {
   const bool hasWholeTiles = count % kTileRows == 0 && width % kPanel == 0;
   const auto finish = hasWholeTiles ? Finish::of(convolution, first, channel) : std::nullopt;
   if (finish) sums = {convolution.out.at(0, first) + channel, convolution.out.pitch};
-  multiply(patches, count, depthOf(convolution), panels, width, convolution.bias + channel, sums, finish ? &*finish : nullptr);
+  multiply(patches, count, depthOf(convolution), panels, width, convolution.bias + channel, sums,
+           finish ? &*finish : nullptr);
   if (!finish) finishPixels(convolution, sums, first, count, channel, width);
 }
 
@@ -119,7 +121,8 @@ void runByColumns(const Convolution& convolution, const Workers& workers) {
   const int columns = cachedColumns(convolution);
   const int blocks = ceilDiv(out.channels, columns);
   const int fewestBands = workers.threads == 1 ? 1 : ceilDiv(2 * workers.threads, blocks);
-  const int bandPixels = roundUp(ceilDiv(pixels, std::max(fewestBands, ceilDiv(pixels, kMostBandPixels))), kRowMultiple);
+  const int bandPixels =
+      roundUp(ceilDiv(pixels, std::max(fewestBands, ceilDiv(pixels, kMostBandPixels))), kRowMultiple);
   workers.forEach(ceilDiv(pixels, bandPixels) * blocks, [&](int task, float* scratch) {
     const int channel = task % blocks * columns;
     const int width = std::min(columns, out.channels - channel);
@@ -130,7 +133,8 @@ void runByColumns(const Convolution& convolution, const Workers& workers) {
     const int end = std::min(pixels, (task / blocks + 1) * bandPixels);
     for (int first = task / blocks * bandPixels; first < end; first += kRowMultiple) {
       const int count = std::min(kRowMultiple, end - first);
-      convolveBlock(convolution, patchesOf(convolution, first, count, sums[kRowMultiple]), panels, first, count, channel, width, sums);
+      convolveBlock(convolution, patchesOf(convolution, first, count, sums[kRowMultiple]), panels, first,
+                    count, channel, width, sums);
     }
   });
 }
@@ -159,7 +163,8 @@ void run(const Convolution& convolution, const Workers& workers) {
     const Rows sums{scratch, columns};
     const Rows patches = patchesOf(convolution, first, count, sums[rows]);
     for (int channel = begin; channel < end; channel += columns) {
-      convolveBlock(convolution, patches, convolution.weights + channel * depth, first, count, channel, std::min(columns, end - channel), sums);
+      convolveBlock(convolution, patches, convolution.weights + channel * depth, first, count, channel,
+                    std::min(columns, end - channel), sums);
     }
   });
 }

@@ -20,8 +20,10 @@ SACCADE_NOINLINE void copyStrided(Strided in, Strided out, int rows, int columns
     for (; row + kLanes <= rows; row += kLanes) {
       SACCADE_ROLLED
       for (int start = 0; start < columns; start += kLanes) {
-        const int column = std::min(start, columns - kLanes);  // the last square may overlap the one before it
-        const std::array<Vec, kLanes> square = loadTransposed(in.data + row + column * in.columnStride, in.columnStride);
+        const int column =
+            std::min(start, columns - kLanes);  // the last square may overlap the one before it
+        const std::array<Vec, kLanes> square =
+            loadTransposed(in.data + row + column * in.columnStride, in.columnStride);
         for (int i = 0; i < kLanes; ++i) store(out.data + (row + i) * out.rowStride + column, square[i]);
       }
     }
@@ -32,7 +34,8 @@ SACCADE_NOINLINE void copyStrided(Strided in, Strided out, int rows, int columns
     int column = 0;
     if (in.columnStride == 0 && out.columnStride == 1) {
       SACCADE_ROLLED
-      for (const Vec value = splat(*from); column + kLanes <= columns; column += kLanes) store(to + column, value);
+      for (const Vec value = splat(*from); column + kLanes <= columns; column += kLanes)
+        store(to + column, value);
     } else if (const int step = in.columnStride; out.columnStride == 1) {
       SACCADE_ROLLED
       for (; column + kLanes <= columns; column += kLanes) {
@@ -81,7 +84,8 @@ void forEachBlock(const Work& work, const Array& a, const Array& b, const Array&
       const auto starts = walk.at(index / blocksDown / blocksAcross);
       std::array<Strided, Walk::kOperands> places;
       for (int i = 0; i < Walk::kOperands; ++i)
-        places[i] = {starts[i] + row * down.strides[i] + column * across.strides[i], down.strides[i], across.strides[i]};
+        places[i] = {starts[i] + row * down.strides[i] + column * across.strides[i], down.strides[i],
+                     across.strides[i]};
       const auto staged = [&](int i) {
         if (across.strides[i] == 1) return Rows{places[i].data, down.strides[i]};
         // One row serves for all where they are the same.
@@ -108,7 +112,8 @@ void map(const op::Unary& how, const Array& in, const Array& out, const Workers&
   forEachBlock({Arithmetic::None, how.activation}, in, in, out, workers);
 }
 
-void combine(const op::Binary& how, const Array& a, const Array& b, const Array& out, const Workers& workers) {
+void combine(const op::Binary& how, const Array& a, const Array& b, const Array& out,
+             const Workers& workers) {
   forEachBlock({how.arithmetic, how.activation}, a, b, out, workers);
 }
 
@@ -116,11 +121,13 @@ void reduceAcross(const op::Reduce& how, const Array& in, const Array& out, cons
   const int length = in.layout.sizes[how.axis];
   const auto slice = [&](int index) { return Array{in.base, in.layout.sliced(how.axis, index, 1)}; };
   const Activation none;
-  forEachBlock({how.reduction == Reduction::Max ? Arithmetic::Max : Arithmetic::Add, none, length - 1, in.layout.strides[how.axis]},
+  forEachBlock({how.reduction == Reduction::Max ? Arithmetic::Max : Arithmetic::Add, none, length - 1,
+                in.layout.strides[how.axis]},
                slice(0), slice(1), out, workers);
   if (how.reduction != Reduction::Mean) return;
   auto divisor = static_cast<float>(length);
-  forEachBlock({Arithmetic::Divide, none}, out, {&divisor, {out.layout.rank, out.layout.sizes}}, out, workers);
+  forEachBlock({Arithmetic::Divide, none}, out, {&divisor, {out.layout.rank, out.layout.sizes}}, out,
+               workers);
 }
 
 }  // namespace saccade::engine::kernels

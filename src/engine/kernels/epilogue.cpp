@@ -9,7 +9,8 @@ std::optional<Finish> Finish::of(const Convolution& convolution, int firstPixel,
   Finish finish;
   if (convolution.epilogue.empty()) return finish;
   const auto& [arithmetic, activation] = convolution.epilogue[0];
-  if (convolution.epilogue.size() > 1 || (arithmetic != Arithmetic::None && arithmetic != Arithmetic::Add)) return std::nullopt;
+  if (convolution.epilogue.size() > 1 || (arithmetic != Arithmetic::None && arithmetic != Arithmetic::Add))
+    return std::nullopt;
   const FeatureMap& addend = convolution.operands[0];
   if (arithmetic == Arithmetic::Add) finish.addend = {addend.at(0, firstPixel) + firstChannel, addend.pitch};
   const Grid& grid = activation.grid;
@@ -17,8 +18,12 @@ std::optional<Finish> Finish::of(const Convolution& convolution, int firstPixel,
     case Activation::Kind::None: return finish;
     case Activation::Kind::Clip: return Finish{finish.addend, true, activation.alpha, activation.beta};
     case Activation::Kind::Quantize:
-      return Finish{finish.addend, true, kRounder + static_cast<float>(grid.lowest - grid.zeroPoint),
-                    kRounder + static_cast<float>(grid.highest - grid.zeroPoint), grid.scale, 1 / grid.scale};
+      return Finish{finish.addend,
+                    true,
+                    kRounder + static_cast<float>(grid.lowest - grid.zeroPoint),
+                    kRounder + static_cast<float>(grid.highest - grid.zeroPoint),
+                    grid.scale,
+                    1 / grid.scale};
     default: return std::nullopt;
   }
 }

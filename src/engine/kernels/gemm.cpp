@@ -11,7 +11,8 @@ constexpr int kBlockColumns = 64;
 static_assert(kBlockRows % kTileRows == 0 && kBlockColumns % kPanel == 0, "multiply() writes whole tiles");
 
 SACCADE_INLINE void multiplyTile(std::array<const float*, kTileRows> a, int depth, const float* panel,
-                                 const float* bias, const Finish* finish, Rows out, int firstRow, int column) {
+                                 const float* bias, const Finish* finish, Rows out, int firstRow,
+                                 int column) {
   Vec left[kTileRows];
   Vec right[kTileRows];
   for (int row = 0; row < kTileRows; ++row) {
@@ -44,8 +45,8 @@ SACCADE_INLINE void packTransposed(const UnalignedFloat* from, int columnStride,
 
 }  // namespace
 
-SACCADE_NOINLINE void packPanels(const UnalignedFloat* matrix, int rowStride, int columnStride, int rows, int columns,
-                                 const float* scale, float* panels, int panelStride) {
+SACCADE_NOINLINE void packPanels(const UnalignedFloat* matrix, int rowStride, int columnStride, int rows,
+                                 int columns, const float* scale, float* panels, int panelStride) {
   const Vec one = held(1);
   const auto scaleAt = [&](int column) { return scale != nullptr ? load(scale + column) : one; };
   int first = 0;
@@ -73,7 +74,8 @@ SACCADE_NOINLINE void packPanels(const UnalignedFloat* matrix, int rowStride, in
       SACCADE_ROLLED
       for (; row + kLanes <= rows; row += kLanes) {
         packTransposed(from + row, columnStride, left, panel + row * kPanel);
-        packTransposed(from + row + kLanes * columnStride, columnStride, right, panel + row * kPanel + kLanes);
+        packTransposed(from + row + kLanes * columnStride, columnStride, right,
+                       panel + row * kPanel + kLanes);
       }
     }
     if (width < kPanel) zeroRows({panel}, 1, rows * kPanel);
@@ -81,7 +83,8 @@ SACCADE_NOINLINE void packPanels(const UnalignedFloat* matrix, int rowStride, in
     for (int i = 0; i < width; ++i) {
       const float factor = scale != nullptr ? scale[first + i] : 1;
       SACCADE_ROLLED
-      for (int rest = row; rest < rows; ++rest) panel[rest * kPanel + i] = from[rest * rowStride + i * columnStride] * factor;
+      for (int rest = row; rest < rows; ++rest)
+        panel[rest * kPanel + i] = from[rest * rowStride + i * columnStride] * factor;
     }
   }
 }
@@ -100,7 +103,8 @@ SACCADE_NOINLINE void multiply(Rows a, int rows, int depth, const float* panels,
 
 uint64_t matMulScratch(int depth) { return (uint64_t{kBlockRows} + depth) * kBlockColumns; }
 
-void matMul(const op::MatMul& /*how*/, const Array& a, const Array& b, const Array& out, const Workers& workers) {
+void matMul(const op::MatMul& /*how*/, const Array& a, const Array& b, const Array& out,
+            const Workers& workers) {
   const int rowAxis = out.layout.rank - 2;
   const int rows = out.layout.sizes[rowAxis];
   const int columns = out.layout.sizes[rowAxis + 1];
@@ -118,8 +122,8 @@ void matMul(const op::MatMul& /*how*/, const Array& a, const Array& b, const Arr
     const Rows to{product + column, out.layout.strides[rowAxis]};
     const Rows sums{scratch, kBlockColumns};
     float* panels = sums[kBlockRows];
-    packPanels(right + column * columnStride, b.layout.strides[rowAxis], columnStride, depth, width, nullptr, panels,
-               depth * kPanel);
+    packPanels(right + column * columnStride, b.layout.strides[rowAxis], columnStride, depth, width, nullptr,
+               panels, depth * kPanel);
     const int end = std::min(rows, (task % bands + 1) * bandRows);
     for (int row = task % bands * bandRows; row < end; row += kBlockRows) {
       const int height = std::min(kBlockRows, end - row);

@@ -8,8 +8,9 @@
 #include "base/lane_operations.h"
 #include "engine/kernels/blocks.h"
 
-// Convolutions of quantised layers, in integers. A band of the input is rounded to its codes, with the padding
-// around it, so that several channels share each 32-bit word. One instruction then multiplies as many pairs.
+// Convolutions of quantised layers, in integers. A band of the input is rounded to its codes, with the
+// padding around it, so that several channels share each 32-bit word. One instruction then multiplies as many
+// pairs.
 namespace saccade::engine::kernels {
 namespace {
 
@@ -24,7 +25,9 @@ static_assert(kBlockPixels % kRows == 0 && kMostColumns % kPanel == 0, "multiply
 // Two channels in a word.
 struct Shorts {
   static constexpr int kChannels = 2;
-  static SACCADE_INLINE I32 multiplyAdd(I32 inputs, I32 weights, I32 sums) { return sums + lanes::dot(I16(inputs), I16(weights)); }
+  static SACCADE_INLINE I32 multiplyAdd(I32 inputs, I32 weights, I32 sums) {
+    return sums + lanes::dot(I16(inputs), I16(weights));
+  }
   static int lowestCode() { return 0; }
 };
 
@@ -54,7 +57,8 @@ struct Bytes {
   static int lowestCode() { return probe(0xff, 1) > 0 ? 0 : -128; }
 };
 
-// The sizes of a band, which depend on the layer alone: so does the result, where each band has its own range.
+// The sizes of a band, which depend on the layer alone: so does the result, where each band has its own
+// range.
 struct Band {
   Band(const Convolution& convolution, int channelsInWord)
       : words(ceilDiv(convolution.in.channels, channelsInWord)),
@@ -94,7 +98,8 @@ int columnsFor(int outputs) { return roundUp(outputs, kPanel) + kPanel; }
 
 template <class Word>
 uint64_t packedSize(const Filters& filters) {
-  return (uint64_t{1} * ceilDiv(filters.inputs, Word::kChannels) * filters.window.taps() + Lists) * columnsFor(filters.outputs);
+  return (uint64_t{1} * ceilDiv(filters.inputs, Word::kChannels) * filters.window.taps() + Lists) *
+         columnsFor(filters.outputs);
 }
 
 template <class Word>
@@ -114,20 +119,27 @@ void pack(const Filters& filters, float* packed) {
     for (int tap = 0, i = 0; tap < taps; ++tap) {
       SACCADE_ROLLED
       for (int input = 0; input < filters.inputs; ++input, ++i) {
-        weights[i] = isOutput ? static_cast<int>(filters.values[column * filters.outputStride + tap * filters.tapStride + input * filters.inputStride]) : 1;
+        weights[i] =
+            isOutput ? static_cast<int>(filters.values[column * filters.outputStride +
+                                                       tap * filters.tapStride + input * filters.inputStride])
+                     : 1;
         lowest = std::min(lowest, weights[i]);
         highest = std::max(highest, weights[i]);
       }
     }
-    const int shift = std::min(0, lowest - std::numeric_limits<Element>::min()) + std::max(0, highest - std::numeric_limits<Element>::max());
+    const int shift = std::min(0, lowest - std::numeric_limits<Element>::min()) +
+                      std::max(0, highest - std::numeric_limits<Element>::max());
     int total = 0;
     for (int tap = 0, i = 0; tap < taps; ++tap) {
-      auto* to = reinterpret_cast<char*>(packed + (column / kPanel * taps + tap) * words * kPanel + column % kPanel);
+      auto* to =
+          reinterpret_cast<char*>(packed + (column / kPanel * taps + tap) * words * kPanel + column % kPanel);
       SACCADE_ROLLED
       for (size_t input = 0; input < static_cast<size_t>(filters.inputs); ++input, ++i) {
         const auto weight = static_cast<Element>(weights[i] - shift);
         total += weight;
-        lanes::store(to + input / Word::kChannels * kPanel * sizeof(float) + input % Word::kChannels * sizeof weight, weight);
+        lanes::store(
+            to + input / Word::kChannels * kPanel * sizeof(float) + input % Word::kChannels * sizeof weight,
+            weight);
       }
     }
     lists[Scales][column] = isOutput ? filters.scale[column] : 1;
@@ -138,7 +150,8 @@ void pack(const Filters& filters, float* packed) {
 
 template <class Word>
 uint64_t scratchSize(const Convolution& convolution) {
-  return Band(convolution, Word::kChannels).size + kBlockPixels * (kMostColumns + kPanel) + 2 * columnsFor(convolution.out.channels);
+  return Band(convolution, Word::kChannels).size + kBlockPixels * (kMostColumns + kPanel) +
+         2 * columnsFor(convolution.out.channels);
 }
 
 // Codes from 0 to 255 for these pixels' values, and for 0.
@@ -168,7 +181,8 @@ SACCADE_NOINLINE Grid gridFor(Rows pixels, int count, int channels) {
 
 // Writes each pixel's codes as `words` words, and up to a vector past the last. `offset` is the code of 0.
 template <class Word>
-SACCADE_NOINLINE void roundPixels(Rows in, int count, int channels, float scale, int offset, int lowest, float* out, int words) {
+SACCADE_NOINLINE void roundPixels(Rows in, int count, int channels, float scale, int offset, int lowest,
+                                  float* out, int words) {
   constexpr int kAtOnce = kLanes * Word::kChannels;
   if (in.pitch == channels && channels == words * Word::kChannels) channels *= std::exchange(count, 1);
   const Vec inverse = splat(1 / scale);
@@ -182,7 +196,9 @@ SACCADE_NOINLINE void roundPixels(Rows in, int count, int channels, float scale,
     if constexpr (Word::kChannels == 2) {
       return Vec(first);
     } else {
-      return Vec(I32(lanes::narrow(first, lanes::narrow(codesOf(read(2 * kLanes)), codesOf(read(3 * kLanes))))) ^ flip);
+      return Vec(
+          I32(lanes::narrow(first, lanes::narrow(codesOf(read(2 * kLanes)), codesOf(read(3 * kLanes))))) ^
+          flip);
     }
   };
   int pixel = 0;
@@ -203,9 +219,10 @@ SACCADE_NOINLINE void roundPixels(Rows in, int count, int channels, float scale,
     }
     // The channels past the last meet weights of 0.
     if (left > 0) {
-      store(to, convert([&](int at) {
-              return at + kLanes <= left ? load(from + at) : at < left ? loadSome(from + at, left - at) : Vec{};
-            }));
+      store(
+          to, convert([&](int at) {
+            return at + kLanes <= left ? load(from + at) : at < left ? loadSome(from + at, left - at) : Vec{};
+          }));
     }
   }
 }
@@ -225,8 +242,8 @@ struct Rescaling {
 };
 
 template <class Word>
-SACCADE_NOINLINE void multiplyWords(std::span<const float* const> pixels, Patches patches, const float* panel, int columns,
-                                    Rescaling rescaling, Rows out, const Finish* finish) {
+SACCADE_NOINLINE void multiplyWords(std::span<const float* const> pixels, Patches patches, const float* panel,
+                                    int columns, Rescaling rescaling, Rows out, const Finish* finish) {
   const int skip = patches.pitch - patches.length;
   const int runWords = patches.length * kPanel;
   for (int column = 0; column < columns; column += kPanel, panel += patches.runs * runWords) {
@@ -263,7 +280,8 @@ SACCADE_NOINLINE void multiplyWords(std::span<const float* const> pixels, Patche
         const Vec scale = load(rescaling.scales + at);
         const Vec bias = load(rescaling.bias + at);
         Vec reals[kRows];
-        for (int row = 0; row < kRows; ++row) reals[row] = multiplyAdd(__builtin_convertvector(sums[row], Vec), scale, bias);
+        for (int row = 0; row < kRows; ++row)
+          reals[row] = multiplyAdd(__builtin_convertvector(sums[row], Vec), scale, bias);
         storeColumn(reals, finish, out, static_cast<int>(first), at);
       };
       rescale(left, column);
@@ -277,13 +295,15 @@ SACCADE_NOINLINE void addShifts(Rows inputSums, const float* shifts, Rows sums, 
     const Vec total = splat(*inputSums[pixel]);
     float* row = sums[pixel];
     SACCADE_ROLLED
-    for (int i = 0; i < sums.pitch; i += kLanes) store(row + i, multiplyAdd(total, load(shifts + i), load(row + i)));
+    for (int i = 0; i < sums.pitch; i += kLanes)
+      store(row + i, multiplyAdd(total, load(shifts + i), load(row + i)));
   }
 }
 
 // Fills `codes` with the input of the band's rows from `top` on. Returns the scale, and the code of 0.
 template <class Word>
-Quantization roundBand(const Convolution& convolution, const Band& band, int top, int rows, int lowest, float* codes) {
+Quantization roundBand(const Convolution& convolution, const Band& band, int top, int rows, int lowest,
+                       float* codes) {
   const FeatureMap& in = convolution.in;
   const auto& [y, x] = convolution.window;
   const int inWidth = band.isFlat ? 1 : in.width;
@@ -294,13 +314,15 @@ Quantization roundBand(const Convolution& convolution, const Band& band, int top
   const int end = std::clamp(first + height, begin, inHeight);
   const auto rowAt = [&](int row) { return Rows{in.data + row * inWidth * in.pitch, in.pitch}; };
   Grid grid = convolution.inputGrid;
-  if (!grid.exists()) grid = gridFor(rowAt(std::min(begin, inHeight - 1)), (end - begin) * inWidth, in.channels);
+  if (!grid.exists())
+    grid = gridFor(rowAt(std::min(begin, inHeight - 1)), (end - begin) * inWidth, in.channels);
   const int offset = lowest + grid.zeroPoint - std::min(grid.lowest, grid.zeroPoint);
   if (band.isFlat) {
     roundPixels<Word>(rowAt(begin), end - begin, in.channels, grid.scale, offset, lowest, codes, band.words);
     return {grid.scale, offset};
   }
-  const auto zero = std::bit_cast<float>(Word::kChannels == 4 ? static_cast<uint8_t>(offset) * 0x01010101U : offset * 0x10001U);
+  const auto zero = std::bit_cast<float>(Word::kChannels == 4 ? static_cast<uint8_t>(offset) * 0x01010101U
+                                                              : offset * 0x10001U);
   const int left = std::min(x.padding, band.width);
   const auto pad = [&](float* to, int pixels) {
     SACCADE_ROLLED
@@ -311,7 +333,8 @@ Quantization roundBand(const Convolution& convolution, const Band& band, int top
     const int pixels = row >= begin && row < end ? std::min(inWidth, band.width - left) : 0;
     pad(codes, left);
     if (pixels > 0)
-      roundPixels<Word>(rowAt(row), pixels, in.channels, grid.scale, offset, lowest, codes + left * band.words, band.words);
+      roundPixels<Word>(rowAt(row), pixels, in.channels, grid.scale, offset, lowest,
+                        codes + left * band.words, band.words);
     pad(codes + (left + pixels) * band.words, band.width - left - pixels);
   }
   return {grid.scale, offset};
@@ -361,8 +384,10 @@ void run(const Convolution& convolution, const Workers& workers) {
         zeroRows({out.at(0, first), out.pitch}, count, out.channels);
         continue;
       }
-      const auto multiplyColumns = [&](int column, int width, const float* bias, Rows sums, const Finish* finish = nullptr) {
-        multiplyWords<Word>(std::span(pixels).first(roundUp(count, kRows)), patches, convolution.weights + column * depth, width,
+      const auto multiplyColumns = [&](int column, int width, const float* bias, Rows sums,
+                                       const Finish* finish = nullptr) {
+        multiplyWords<Word>(std::span(pixels).first(roundUp(count, kRows)), patches,
+                            convolution.weights + column * depth, width,
                             {starts + column, scales + column, bias}, sums, finish);
       };
       if (hasShifts) multiplyColumns(columns - kPanel, 1, kZeros.data(), inputSums);
@@ -370,7 +395,8 @@ void run(const Convolution& convolution, const Workers& workers) {
         const int width = std::min(kMostColumns, out.channels - channel);
         const bool mayFinish = !hasShifts && count % kRows == 0 && width % kPanel == 0;
         if (const auto finish = mayFinish ? Finish::of(convolution, first, channel) : std::nullopt) {
-          multiplyColumns(channel, width, convolution.bias + channel, {out.at(0, first) + channel, out.pitch}, &*finish);
+          multiplyColumns(channel, width, convolution.bias + channel, {out.at(0, first) + channel, out.pitch},
+                          &*finish);
           continue;
         }
         const Rows sums{scratch, roundUp(width, kPanel)};

@@ -47,15 +47,17 @@ void reduce(const op::Reduce& how, const Array& in, const Array& out, const Work
 void topIndices(const op::TopIndices& how, const Array& in, const Array& out, const Workers& workers);
 constexpr uint64_t topIndicesScratch(int count) { return uint64_t{2} * count; }
 // Indices out of range are clamped.
-void gather(const op::Gather& how, const Array& in, const Array& indices, const Array& out, const Workers& workers);
+void gather(const op::Gather& how, const Array& in, const Array& indices, const Array& out,
+            const Workers& workers);
 // `out` is one contiguous row.
-void scatterLargest(const op::ScatterLargest& how, const Array& indices, const Array& values, const Array& out,
-                    const Workers& workers);
+void scatterLargest(const op::ScatterLargest& how, const Array& indices, const Array& values,
+                    const Array& out, const Workers& workers);
 
 // Both work on the matrices in the last two axes.
 void matMul(const op::MatMul& how, const Array& a, const Array& b, const Array& out, const Workers& workers);
 uint64_t matMulScratch(int depth);
-void attention(const op::Attention& how, std::span<const Array> inputs, const Array& out, const Workers& workers);
+void attention(const op::Attention& how, std::span<const Array> inputs, const Array& out,
+               const Workers& workers);
 uint64_t attentionScratch(int keyLength, int keys, int valueLength);
 
 // ---- Channels-last images

@@ -52,7 +52,8 @@ SACCADE_INLINE Vec sumOver(const float* line, int length, auto term) {
     odd += term(load(line + i + kLanes));
   }
   if (i + kLanes <= length) even += term(load(line + std::exchange(i, i + kLanes)));
-  if (i < length) odd += Vec(lanes::I32(term(loadSome(line + i, length - i))) & (lanes::I32{0, 1, 2, 3} < length - i));
+  if (i < length)
+    odd += Vec(lanes::I32(term(loadSome(line + i, length - i))) & (lanes::I32{0, 1, 2, 3} < length - i));
   return acrossLanes(even + odd, [](Vec a, Vec b) { return a + b; });
 }
 
@@ -77,7 +78,8 @@ uint64_t rankOf(float value, int index) {
 
 int placeOf(float index, int length) {
   const auto size = static_cast<float>(length);
-  return std::min(static_cast<int>(std::min(std::max(0.F, index < 0 ? index + size : index), size)), length - 1);
+  return std::min(static_cast<int>(std::min(std::max(0.F, index < 0 ? index + size : index), size)),
+                  length - 1);
 }
 
 }  // namespace
@@ -178,7 +180,8 @@ void topIndices(const op::TopIndices& how, const Array& in, const Array& out, co
   });
 }
 
-void gather(const op::Gather& how, const Array& in, const Array& indices, const Array& out, const Workers& workers) {
+void gather(const op::Gather& how, const Array& in, const Array& indices, const Array& out,
+            const Workers& workers) {
   const int axis = how.axis;
   const int length = in.layout.sizes[axis];
   const int count = out.layout.sizes[axis];
@@ -187,24 +190,27 @@ void gather(const op::Gather& how, const Array& in, const Array& indices, const 
   const int indexStep = indices.layout.strides[axis];
   // A task takes many lines, which may be the neighbouring elements of whole rows that one index picks.
   constexpr int kRowFloats = 256;
-  forLines(axis, in, indices, out, workers, [=](const Lines& lines, float* /*scratch*/) {
-    const bool picksRows = lines.indices.pitch == 0 && lines.in.pitch == 1 && lines.out.pitch == 1;
-    for (int line = 0; line < (picksRows ? 1 : lines.count); ++line) {
-      SACCADE_ROLLED
-      for (int i = 0; i < count; ++i) {
-        float* from = lines.in[line] + placeOf(lines.indices[line][i * indexStep], length) * inStep;
-        if (picksRows) {
-          copyRows({from}, {lines.out.data + i * outStep}, 1, lines.count);
-        } else {
-          lines.out[line][i * outStep] = *from;
+  forLines(
+      axis, in, indices, out, workers,
+      [=](const Lines& lines, float* /*scratch*/) {
+        const bool picksRows = lines.indices.pitch == 0 && lines.in.pitch == 1 && lines.out.pitch == 1;
+        for (int line = 0; line < (picksRows ? 1 : lines.count); ++line) {
+          SACCADE_ROLLED
+          for (int i = 0; i < count; ++i) {
+            float* from = lines.in[line] + placeOf(lines.indices[line][i * indexStep], length) * inStep;
+            if (picksRows) {
+              copyRows({from}, {lines.out.data + i * outStep}, 1, lines.count);
+            } else {
+              lines.out[line][i * outStep] = *from;
+            }
+          }
         }
-      }
-    }
-  }, kRowFloats);
+      },
+      kRowFloats);
 }
 
-void scatterLargest(const op::ScatterLargest& /*how*/, const Array& indices, const Array& values, const Array& out,
- const Workers& /*workers*/) {
+void scatterLargest(const op::ScatterLargest& /*how*/, const Array& indices, const Array& values,
+                    const Array& out, const Workers& /*workers*/) {
   const int length = out.layout.count();
   float* largest = out.base + out.layout.offset;
   std::fill_n(largest, length, -std::numeric_limits<float>::infinity());

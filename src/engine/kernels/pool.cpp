@@ -26,7 +26,8 @@ struct Patch {
 };
 
 template <int kVectors>
-SACCADE_INLINE void foldChannels(const Patch& patch, int channel, Vec start, auto fold, auto read, auto write) {
+SACCADE_INLINE void foldChannels(const Patch& patch, int channel, Vec start, auto fold, auto read,
+                                 auto write) {
   Vec results[kVectors];
   for (Vec& result : results) result = start;
   SACCADE_ROLLED
@@ -47,8 +48,9 @@ SACCADE_NOINLINE void foldPixel(Patch patch, float start, auto fold, float* out,
   int at = 0;
   const auto inRunsOf = [&]<int kVectors>() {
     for (; at + kVectors * kLanes <= channels; at += kVectors * kLanes) {
-      foldChannels<kVectors>(patch, at, splat(start), fold, [](const float* from) { return load(from); },
-                             [to = opaque(out + at)](int lane, Vec value) { store(to + lane, value); });
+      foldChannels<kVectors>(
+          patch, at, splat(start), fold, [](const float* from) { return load(from); },
+          [to = opaque(out + at)](int lane, Vec value) { store(to + lane, value); });
     }
   };
   inRunsOf.template operator()<8>();
@@ -67,10 +69,13 @@ void pool(const op::Pool& how, const FeatureMap& in, const FeatureMap& out, cons
     const InsideTaps rows(how.window.y, y, in.height);
     for (int x = 0; x < out.width; ++x) {
       const InsideTaps columns(how.window.x, x, in.width);
-      const Patch patch{in.at(rows.first, columns.first), rows.count, columns.count, in.width * in.pitch, in.pitch};
+      const Patch patch{in.at(rows.first, columns.first), rows.count, columns.count, in.width * in.pitch,
+                        in.pitch};
       float* to = out.at(y, x);
       if (how.reduction == Reduction::Max) {
-        foldPixel(patch, -std::numeric_limits<float>::infinity(), [](Vec best, Vec value) { return max(value, best); }, to, out.channels);
+        foldPixel(
+            patch, -std::numeric_limits<float>::infinity(),
+            [](Vec best, Vec value) { return max(value, best); }, to, out.channels);
         continue;
       }
       foldPixel(patch, 0, [](Vec sum, Vec value) { return sum + value; }, to, out.channels);

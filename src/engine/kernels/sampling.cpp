@@ -15,7 +15,8 @@ SACCADE_INLINE void blendChannels(float* out, int count, auto blend) {
   }
   const int last = count - kLanes;  // the last vector may overlap the one before it
   SACCADE_ROLLED
-  for (int at = 0; at < last; at += kLanes) store(out + at, blend([&](const float* from) { return load(from + at); }));
+  for (int at = 0; at < last; at += kLanes)
+    store(out + at, blend([&](const float* from) { return load(from + at); }));
   store(out + last, blend([&](const float* from) { return load(from + last); }));
 }
 
@@ -52,7 +53,8 @@ void resize(const op::Resize& how, const FeatureMap& in, const FeatureMap& out, 
     if (row.share != 0) {
       const bool isDense = in.pitch == channels;
       for (int x = 0; x < (isDense ? 1 : in.width); ++x)
-        mix(line[x], in.at(row.second, x), row.share, scratch + x * channels, isDense ? in.width * channels : channels);
+        mix(line[x], in.at(row.second, x), row.share, scratch + x * channels,
+            isDense ? in.width * channels : channels);
       line = {scratch, channels};
     }
     const Rows to{out.at(y, 0), out.pitch};

@@ -66,10 +66,13 @@ SACCADE_INLINE Vec min(Vec a, Vec b) { return b < a ? b : a; }
 
 // The columns of the four vectors that lie `stride` apart.
 SACCADE_INLINE std::array<Vec, kLanes> loadTransposed(const void* start, int stride) {
-  const auto row = [&](int i) { return load(static_cast<const char*>(start) + i * stride * static_cast<int>(sizeof(float))); };
+  const auto row = [&](int i) {
+    return load(static_cast<const char*>(start) + i * stride * static_cast<int>(sizeof(float)));
+  };
   const auto low = [](Vec a, Vec b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); };
   const auto high = [](Vec a, Vec b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); };
-  const Vec a = low(row(0), row(2)), b = low(row(1), row(3)), c = high(row(0), row(2)), d = high(row(1), row(3));
+  const Vec a = low(row(0), row(2)), b = low(row(1), row(3)), c = high(row(0), row(2)),
+            d = high(row(1), row(3));
   return {low(a, b), high(a, b), low(c, d), high(c, d)};
 }
 

@@ -3,8 +3,8 @@
 
 #include "engine/passes/rules.h"
 
-// Exporters spell an activation out in several nodes, each in an order of its own. These rules go by what such
-// nodes compute.
+// Exporters spell an activation out in several nodes, each in an order of its own. These rules go by what
+// such nodes compute.
 namespace saccade::engine {
 namespace {
 
@@ -14,7 +14,9 @@ using Samples = std::vector<float>;
 // The nodes from `source` to a result, if they work element by element on it and on single numbers alone.
 class Formula {
  public:
-  Formula(const Node* result, const Node* source) : source_(source) { isComplete_ = collect(result, kMostNodes); }
+  Formula(const Node* result, const Node* source) : source_(source) {
+    isComplete_ = collect(result, kMostNodes);
+  }
 
   [[nodiscard]] bool isComplete() const { return isComplete_; }
   // Each after its inputs, and without the source.
@@ -30,9 +32,10 @@ class Formula {
       Samples result = valuesOf(node->inputs.front());
       const Samples other = valuesOf(node->inputs.back());
       for (size_t i = 0; i < x.size(); ++i) {
-        result[i] = node->is<op::Unary>()
-                        ? evaluate(node->as<op::Unary>()->activation, result[i])
-                        : static_cast<float>(evaluate(node->as<op::Binary>()->arithmetic, result[i], other[i]));
+        result[i] =
+            node->is<op::Unary>()
+                ? evaluate(node->as<op::Unary>()->activation, result[i])
+                : static_cast<float>(evaluate(node->as<op::Binary>()->arithmetic, result[i], other[i]));
       }
       values.push_back(std::move(result));
     }
@@ -44,8 +47,10 @@ class Formula {
  private:
   bool collect(const Node* node, int depth) {
     if (node == source_ || node->uniformValue() || std::ranges::count(nodes_, node) > 0) return true;
-    if (depth == 0 || !(node->is<op::Unary>() || node->is<op::Binary>()) || node->shape != source_->shape) return false;
-    if (!std::ranges::all_of(node->inputs, [&](const Node* input) { return collect(input, depth - 1); })) return false;
+    if (depth == 0 || !(node->is<op::Unary>() || node->is<op::Binary>()) || node->shape != source_->shape)
+      return false;
+    if (!std::ranges::all_of(node->inputs, [&](const Node* input) { return collect(input, depth - 1); }))
+      return false;
     nodes_.push_back(node);
     return nodes_.size() <= kMostNodes;
   }
@@ -55,7 +60,8 @@ class Formula {
   bool isComplete_;
 };
 
-// What a node may be a formula of, nearest first. Every path leads through a source, so any path finds them all.
+// What a node may be a formula of, nearest first. Every path leads through a source, so any path finds them
+// all.
 std::vector<Node*> possibleSources(const Node* node) {
   std::vector<Node*> sources;
   while ((node->is<op::Unary>() || node->is<op::Binary>()) && sources.size() < Formula::kMostNodes)
@@ -70,7 +76,8 @@ bool isSimple(const Formula& formula) {
     using enum Arithmetic;
     const bool isArithmetic = node->applies(Add) || node->applies(Subtract) || node->applies(Multiply) ||
                               (node->applies(Divide) && node->inputs[1]->isConstant());
-    const bool isCurve = node->applies(Function::Clip) || node->applies(Function::Erf) || node->applies(Function::Tanh);
+    const bool isCurve =
+        node->applies(Function::Clip) || node->applies(Function::Erf) || node->applies(Function::Tanh);
     curves += isCurve ? 1 : 0;
     if (!isArithmetic && !isCurve && !node->applies(Function::Softplus)) return false;
   }
@@ -102,7 +109,8 @@ Node* fuseSelfGate(Sweep& sweep, Node* node) {
       return sweep.graph.unary({Function::HardSwish, hard.alpha, hard.beta}, x);
     }
     if (!gate->applies(Function::Sigmoid)) continue;
-    const Scaling inner = gate->inputs[0] == x ? Scaling{x, 1} : scalingOf(gate->inputs[0]).value_or(Scaling{});
+    const Scaling inner =
+        gate->inputs[0] == x ? Scaling{x, 1} : scalingOf(gate->inputs[0]).value_or(Scaling{});
     if (inner.tensor == x) return sweep.graph.unary({Function::Swish, inner.factor}, x);
   }
   return nullptr;
@@ -111,7 +119,8 @@ Node* fuseSelfGate(Sweep& sweep, Node* node) {
 Node* recognizeActivation(Sweep& sweep, Node* node) {
   // Constants that were rounded to float16 move a curve by less than this.
   constexpr float kTolerance = 4e-5F;
-  if (!node->isFloat() || (!node->applies(Arithmetic::Multiply) && !node->applies(Arithmetic::Divide))) return nullptr;
+  if (!node->isFloat() || (!node->applies(Arithmetic::Multiply) && !node->applies(Arithmetic::Divide)))
+    return nullptr;
   for (Node* source : possibleSources(node)) {
     const Formula formula(node, source);
     if (!formula.isComplete() || !isSimple(formula)) continue;
@@ -149,7 +158,8 @@ Node* skipRoundingBeforeLookup(Sweep& sweep, Node* node) {
   if (!node->applies(Function::Lookup)) return nullptr;
   const Activation& lookup = node->as<op::Unary>()->activation;
   const Node* rounded = node->inputs[0];
-  if (!rounded->applies(Function::Quantize) || !sweep.isUsedOnce(rounded) || rounded->grid != lookup.grid) return nullptr;
+  if (!rounded->applies(Function::Quantize) || !sweep.isUsedOnce(rounded) || rounded->grid != lookup.grid)
+    return nullptr;
   return sweep.graph.unary(lookup, rounded->inputs[0]);
 }
 

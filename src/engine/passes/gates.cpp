@@ -103,8 +103,8 @@ Node* scoresOf(const Node& head) {
   return nullptr;
 }
 
-// The best score of each anchor, or in an end-to-end head of each row. A rising function, such as the sigmoid,
-// is applied to the best alone.
+// The best score of each anchor, or in an end-to-end head of each row. A rising function, such as the
+// sigmoid, is applied to the best alone.
 Node* gateOf(Graph& graph, Node* scores, int fieldAxis) {
   const auto* last = scores->as<op::Unary>();
   if (last == nullptr || !isRising(last->activation) || scores->size(fieldAxis) == 1)
@@ -121,13 +121,15 @@ Demand demandThroughGather(Graph& graph, const Node& gather, const Demand& deman
   shape[axis] = demand.count;
   Node* rows =
       graph.slice(graph.reshape(demand.gate, {demand.gate->count()}), 0, demand.offset, demand.count);
-  Node* gate =
-      graph.add({op::ScatterLargest{}, {data.size(axis)}, {gather.inputs[1], graph.expand(graph.reshape(rows, shape), gather.shape)}});
+  Node* gate = graph.add({op::ScatterLargest{},
+                          {data.size(axis)},
+                          {gather.inputs[1], graph.expand(graph.reshape(rows, shape), gather.shape)}});
   return along(data, axis, gate);
 }
 
 // Follows the demands on the outputs back through the nodes.
-void gateByDemands(Graph& graph, const std::vector<Node*>& order, std::vector<std::optional<Demand>>& demands) {
+void gateByDemands(Graph& graph, const std::vector<Node*>& order,
+                   std::vector<std::optional<Demand>>& demands) {
   for (size_t i = order.size(); i-- > 0;) {
     Node& node = *order[i];
     const Demand demand = *demands[node.id];
@@ -172,7 +174,8 @@ void gateByMask(Graph& graph, size_t mask, const std::vector<size_t>& maskedOutp
   std::vector<std::optional<Demand>> demands(graph.size());
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const Node& output = *graph.outputs[i];
-    const bool isMasked = std::ranges::count(maskedOutputs, i) > 0 && output.rank() > 0 && gate->shape == Shape{output.shape[0]};
+    const bool isMasked = std::ranges::count(maskedOutputs, i) > 0 && output.rank() > 0 &&
+                          gate->shape == Shape{output.shape[0]};
     merge(demands[output.id], isMasked && i != mask ? along(output, 0, gate) : Demand{});
   }
   graph.naming = "gate";

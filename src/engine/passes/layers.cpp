@@ -38,10 +38,12 @@ Node* convolveBeforeResize(Sweep& sweep, Node* node) {
     some.weights = conv->weights.sliced(1, firstInput, part->size(1));
     some.inputGrid = part->grid;
     if (firstInput == 0) std::ranges::fill(some.bias, 0);
-    return graph.add({std::move(some), {node->shape[0], node->shape[1], part->shape[2], part->shape[3]}, {part}});
+    return graph.add(
+        {std::move(some), {node->shape[0], node->shape[1], part->shape[2], part->shape[3]}, {part}});
   };
   Node* enlarged = graph.add({resize->operation, node->shape, {convolvePart(resize->inputs[0], 0)}});
-  Node* rest = convolvePart(graph.concat({joined->inputs.begin() + 1, joined->inputs.end()}, 1), resize->size(1));
+  Node* rest =
+      convolvePart(graph.concat({joined->inputs.begin() + 1, joined->inputs.end()}, 1), resize->size(1));
   return graph.binary(Arithmetic::Add, rest, enlarged);
 }
 
@@ -77,7 +79,8 @@ Node* fuseIntoLayer(Sweep& sweep, Node* node) {
 
 Node* fuseIntoBinary(Sweep& sweep, Node* node) {
   auto* binary = node->is<op::Unary>() ? node->inputs[0]->as<op::Binary>() : nullptr;
-  if (binary == nullptr || binary->activation.kind != Activation::Kind::None || !sweep.isUsedOnce(node->inputs[0]))
+  if (binary == nullptr || binary->activation.kind != Activation::Kind::None ||
+      !sweep.isUsedOnce(node->inputs[0]))
     return nullptr;
   binary->activation = node->as<op::Unary>()->activation;
   return node->inputs[0];

@@ -32,8 +32,8 @@ std::optional<Scaling> scalingOf(const Node* node);
 // The values of a constant that varies along no other axis of `node` than this one, for each index of it.
 std::optional<std::vector<float>> valuesAlong(const Node& constant, const Node& node, int axis);
 
-// Makes `node`, which multiplies or offsets its input number `side` along one axis, part of the gain and the bias
-// that the input already has. An empty gain is 1. Returns whether it could.
+// Makes `node`, which multiplies or offsets its input number `side` along one axis, part of the gain and the
+// bias that the input already has. An empty gain is 1. Returns whether it could.
 bool mergeAffine(const Node& node, size_t side, int axis, std::vector<float>& gain, std::vector<float>& bias);
 
 // slices.cpp

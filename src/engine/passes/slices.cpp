@@ -67,8 +67,10 @@ Node* rejoinSlices(Sweep& sweep, Node* node) {
   std::vector<Node*> parts;
   for (Node* part : node->inputs) {
     const Node* last = parts.empty() ? part : parts.back();
-    if (startOf(last) >= 0 && startOf(last) + last->size(axis) == startOf(part) && last->inputs[0] == part->inputs[0]) {
-      parts.back() = sweep.graph.slice(part->inputs[0], axis, startOf(last), last->size(axis) + part->size(axis));
+    if (startOf(last) >= 0 && startOf(last) + last->size(axis) == startOf(part) &&
+        last->inputs[0] == part->inputs[0]) {
+      parts.back() =
+          sweep.graph.slice(part->inputs[0], axis, startOf(last), last->size(axis) + part->size(axis));
     } else {
       parts.push_back(part);
     }

@@ -43,21 +43,25 @@ std::optional<Scaling> scalingOf(const Node* node) {
 
 std::optional<std::vector<float>> valuesAlong(const Node& constant, const Node& node, int axis) {
   if (!constant.isConstant()) return std::nullopt;
-  const Constant line =
-      constant.constant().viewed([&](const Layout& layout) { return layout.broadcast(node.shape); }).distinct();
+  const Constant line = constant.constant()
+                            .viewed([&](const Layout& layout) { return layout.broadcast(node.shape); })
+                            .distinct();
   if (line.layout.count() != line.layout.sizes[axis]) return std::nullopt;
   std::vector<float> values = line.floats();
   values.resize(node.size(axis), values[0]);
   return values;
 }
 
-bool mergeAffine(const Node& node, size_t side, int axis, std::vector<float>& gain, std::vector<float>& bias) {
+bool mergeAffine(const Node& node, size_t side, int axis, std::vector<float>& gain,
+                 std::vector<float>& bias) {
   using enum Arithmetic;
   const bool scales = node.applies(Multiply) || (side == 0 && node.applies(Divide));
   const bool offsets = node.applies(Add) || (side == 0 && node.applies(Subtract));
   if (!scales && !offsets) return false;
   const auto values = valuesAlong(*node.inputs[1 - side], node, axis);
-  const auto isTame = [&](float value) { return std::isfinite(value) && (value != 0 || !node.applies(Divide)); };
+  const auto isTame = [&](float value) {
+    return std::isfinite(value) && (value != 0 || !node.applies(Divide));
+  };
   if (!values || !std::ranges::all_of(*values, isTame)) return false;
   const Arithmetic arithmetic = node.as<op::Binary>()->arithmetic;
   if (scales) gain.resize(bias.size(), 1);
@@ -70,7 +74,8 @@ bool mergeAffine(const Node& node, size_t side, int axis, std::vector<float>& ga
 
 void fuse(Graph& graph) {
   const Sweep simplifying(graph, {skipJoinBeforeSlice, rejoinSlices});
-  const Sweep recognizing(graph, {fuseSelfGate, recognizeActivation, tabulate, recognizeNormalize, recognizeAttention});
+  const Sweep recognizing(
+      graph, {fuseSelfGate, recognizeActivation, tabulate, recognizeNormalize, recognizeAttention});
   const Sweep reordering(graph, {skipRoundingBeforeLookup, fuseSoftmaxFactor, convolveBeforeResize});
   const Sweep fusing(graph, {fuseIntoLayer, fuseIntoNormalize, fuseIntoBinary});
 }

@@ -7,13 +7,16 @@
 namespace saccade::engine {
 namespace {
 
-bool isMean(const Node* node) { return node->is<op::Reduce>() && node->as<op::Reduce>()->reduction == Reduction::Mean; }
+bool isMean(const Node* node) {
+  return node->is<op::Reduce>() && node->as<op::Reduce>()->reduction == Reduction::Mean;
+}
 
 // The divisor of x / divisor or x * (1 / divisor), where x is the input number `side`.
 const Node* divisorOf(const Node* node, size_t side) {
   const Node* other = node->inputs[1 - side];
   if (node->applies(Arithmetic::Divide)) return side == 0 ? other : nullptr;
-  return other->applies(Arithmetic::Divide) && other->inputs[0]->uniformValue() == 1 ? other->inputs[1] : nullptr;
+  return other->applies(Arithmetic::Divide) && other->inputs[0]->uniformValue() == 1 ? other->inputs[1]
+                                                                                     : nullptr;
 }
 
 // What comes before an attention's softmax.
@@ -73,7 +76,8 @@ Node* beforeZeroingNaN(const Sweep& sweep, Node* node) {
   Node* x = node->inputs[0];
   const Node* isNaN = node->inputs[1];
   const bool matches = isNaN->applies(Arithmetic::Equal) && isNaN->inputs[1]->uniformValue() == 0 &&
-                       isNaN->inputs[0]->applies(Arithmetic::Equal) && isNaN->inputs[0]->inputs == std::vector{x, x};
+                       isNaN->inputs[0]->applies(Arithmetic::Equal) &&
+                       isNaN->inputs[0]->inputs == std::vector{x, x};
   return matches && sweep.usesOf(x) == 3 ? x : nullptr;
 }
 
@@ -92,20 +96,23 @@ Node* attend(Sweep& sweep, Node* shares, Node* values) {
   if (cleaned != nullptr) shares = cleaned;
   const auto* softmax = shares->as<op::Softmax>();
   Logits logits{.finest = shares->shape};
-  if (softmax == nullptr || softmax->axis != shares->rank() - 1 || !traceLogits(sweep, shares->inputs[0], logits, kDepth))
+  if (softmax == nullptr || softmax->axis != shares->rank() - 1 ||
+      !traceLogits(sweep, shares->inputs[0], logits, kDepth))
     return nullptr;
   Shape shape = shares->shape;
   shape.back() = values->shape.back();
   if (graph.matMul(shares, values)->shape != shape) return nullptr;
   std::vector<Node*> inputs;
   for (Node* factor : logits.product->inputs)
-    inputs.push_back(withBatchAxes(graph, withoutFactor(graph, factor, logits.factor), logits.product->shape, logits.finest));
+    inputs.push_back(withBatchAxes(graph, withoutFactor(graph, factor, logits.factor), logits.product->shape,
+                                   logits.finest));
   if (!std::isnormal(logits.factor)) return nullptr;
   inputs.push_back(withBatchAxes(graph, values, shares->shape, logits.finest));
   for (size_t i = 0; i < logits.biases.size(); ++i)
     inputs.push_back(graph.reshape(graph.expand(logits.biases[i], logits.biasedShapes[i]), logits.finest));
   logits.finest.back() = shape.back();
-  return graph.reshape(graph.add({op::Attention{logits.factor, cleaned != nullptr}, logits.finest, inputs}), shape);
+  return graph.reshape(graph.add({op::Attention{logits.factor, cleaned != nullptr}, logits.finest, inputs}),
+                       shape);
 }
 
 }  // namespace
@@ -116,18 +123,22 @@ Node* recognizeNormalize(Sweep& sweep, Node* node) {
   for (size_t side = 0; side < 2; ++side) {
     Node* deviation = node->inputs[side];
     const Node* root = divisorOf(node, side);
-    if (root == nullptr || !root->applies(Activation::Kind::Sqrt) || !root->inputs[0]->applies(Arithmetic::Add)) continue;
+    if (root == nullptr || !root->applies(Activation::Kind::Sqrt) ||
+        !root->inputs[0]->applies(Arithmetic::Add))
+      continue;
     const std::vector<Node*>& terms = root->inputs[0]->inputs;
     const Node* variance = terms[terms[0]->isConstant() ? 1 : 0];
     const std::optional<double> epsilon = terms[terms[0]->isConstant() ? 0 : 1]->uniformValue();
-    if (!epsilon || !isMean(variance) || deviation->shape != node->shape || !variance->inputs[0]->applies(Arithmetic::Multiply) ||
+    if (!epsilon || !isMean(variance) || deviation->shape != node->shape ||
+        !variance->inputs[0]->applies(Arithmetic::Multiply) ||
         variance->inputs[0]->inputs != std::vector{deviation, deviation})
       continue;
     const int axis = variance->as<op::Reduce>()->axis;
     const Node* mean = deviation->applies(Arithmetic::Subtract) ? deviation->inputs[1] : deviation;
     const bool isCentred = mean != deviation && isMean(mean) && mean->as<op::Reduce>()->axis == axis &&
                            mean->inputs[0] == deviation->inputs[0];
-    return sweep.graph.normalize(isCentred ? deviation->inputs[0] : deviation, axis, static_cast<float>(*epsilon), isCentred);
+    return sweep.graph.normalize(isCentred ? deviation->inputs[0] : deviation, axis,
+                                 static_cast<float>(*epsilon), isCentred);
   }
   return nullptr;
 }
@@ -151,7 +162,8 @@ Node* recognizeAttention(Sweep& sweep, Node* node) {
   if (Node* attention = attend(sweep, left, right)) return attention;
   // YOLO has the transposed product.
   const auto* transpose = right->as<op::Transpose>();
-  if (transpose == nullptr || transpose->permutation != matrixTranspose(right->rank()) || !sweep.isUsedOnce(right))
+  if (transpose == nullptr || transpose->permutation != matrixTranspose(right->rank()) ||
+      !sweep.isUsedOnce(right))
     return nullptr;
   Node* attention = attend(sweep, right->inputs[0], graph.transpose(left, matrixTranspose(left->rank())));
   return attention != nullptr ? graph.transpose(attention, matrixTranspose(attention->rank())) : nullptr;
@@ -160,7 +172,8 @@ Node* recognizeAttention(Sweep& sweep, Node* node) {
 Node* fuseSoftmaxFactor(Sweep& sweep, Node* node) {
   const auto scaling = node->is<op::Softmax>() ? scalingOf(node->inputs[0]) : std::nullopt;
   if (!scaling) return nullptr;
-  return sweep.graph.add({op::Softmax{node->as<op::Softmax>()->axis, scaling->factor}, node->shape, {scaling->tensor}});
+  return sweep.graph.add(
+      {op::Softmax{node->as<op::Softmax>()->axis, scaling->factor}, node->shape, {scaling->tensor}});
 }
 
 }  // namespace saccade::engine

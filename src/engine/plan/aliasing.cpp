@@ -15,7 +15,8 @@ View reshaped(const View& view, const Shape& shape) {
   return layout ? View{view.buffer, *layout} : View{};
 }
 
-Aliasing::Aliasing(const Graph& graph, const std::vector<Node*>& order, const std::vector<int>& inputsInnermost, Plan& plan)
+Aliasing::Aliasing(const Graph& graph, const std::vector<Node*>& order,
+                   const std::vector<int>& inputsInnermost, Plan& plan)
     : plan_(plan), innermost_(graph.size()), aliases_(graph.size()) {
   for (size_t i = 0; i < graph.inputs.size(); ++i) innermost_[graph.inputs[i]->id] = inputsInnermost[i];
   for (const Node* node : order) {
@@ -41,7 +42,8 @@ int Aliasing::naturalInnermost(const Node& node) const {
     case indexOf<op::Normalize>(): return node.as<op::Normalize>()->axis;
     case indexOf<op::MatMul>():
       return of(0) != node.inputs[0]->rank() - 1 && of(1) == node.inputs[1]->rank() - 2 ? last - 1 : last;
-    case indexOf<op::Transpose>(): return static_cast<int>(inverseOf(node.as<op::Transpose>()->permutation)[of(0)]);
+    case indexOf<op::Transpose>():
+      return static_cast<int>(inverseOf(node.as<op::Transpose>()->permutation)[of(0)]);
     case indexOf<op::Reshape>(): {
       const Node& input = *node.inputs[0];
       const int after = input.countOf(of(0) + 1, input.rank());
@@ -77,7 +79,8 @@ void Aliasing::offerToInputs(const Node& node) {
   } else if (node.is<op::Reshape>() && alias.exists()) {
     offer(node.inputs[0], reshaped(alias, node.inputs[0]->shape));
   } else if (node.is<op::Transpose>() && alias.exists()) {
-    offer(node.inputs[0], {alias.buffer, alias.layout.transposed(inverseOf(node.as<op::Transpose>()->permutation))});
+    offer(node.inputs[0],
+          {alias.buffer, alias.layout.transposed(inverseOf(node.as<op::Transpose>()->permutation))});
   }
 }
 

@@ -15,7 +15,8 @@ View reshaped(const View& view, const Shape& shape);
 class Aliasing {
  public:
   // Allocates the plan's outputs.
-  Aliasing(const Graph& graph, const std::vector<Node*>& order, const std::vector<int>& inputsInnermost, Plan& plan);
+  Aliasing(const Graph& graph, const std::vector<Node*>& order, const std::vector<int>& inputsInnermost,
+           Plan& plan);
 
   // A node's alias if it has one in the layout that is asked for, and else a new buffer.
   View any(const Node& node);

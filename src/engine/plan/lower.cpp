@@ -16,7 +16,9 @@ bool isSame(const View& a, const View& b) {
   return a.buffer == b.buffer && a.layout.hasSameElementsAs(b.layout);
 }
 
-View transposed(const View& view, const Shape& permutation) { return {view.buffer, view.layout.transposed(permutation)}; }
+View transposed(const View& view, const Shape& permutation) {
+  return {view.buffer, view.layout.transposed(permutation)};
+}
 
 View broadcast(const View& view, const Shape& shape) { return {view.buffer, view.layout.broadcast(shape)}; }
 
@@ -32,7 +34,8 @@ class Lowering {
   Lowering(const Graph& graph, const std::vector<Node*>& order, const std::vector<int>& innermost, Plan& plan)
       : plan_(plan), aliasing_(graph, order, innermost, plan), views_(graph.size()) {
     for (size_t i = 0; i < graph.inputs.size(); ++i) {
-      views_[graph.inputs[i]->id] = plan.inputs.emplace_back(plan.allocate(graph.inputs[i]->shape, innermost[i]));
+      views_[graph.inputs[i]->id] =
+          plan.inputs.emplace_back(plan.allocate(graph.inputs[i]->shape, innermost[i]));
       plan.touch(plan.inputs.back());
     }
     for (const Node* node : order) {
@@ -71,7 +74,9 @@ class Lowering {
     // Layers may share a large one, as Swin's do their mask.
     constexpr int kFewestShared = 4096;
     if (contents.layout.count() >= kFewestShared) {
-      const auto holdsIt = [&](const Buffer& buffer) { return buffer.constant && buffer.constant->isSameAs(contents); };
+      const auto holdsIt = [&](const Buffer& buffer) {
+        return buffer.constant && buffer.constant->isSameAs(contents);
+      };
       view.buffer = static_cast<int>(std::ranges::find_if(plan_.buffers, holdsIt) - plan_.buffers.begin());
     }
     return broadcast(view, shape);
@@ -83,7 +88,9 @@ class Lowering {
     return view;
   }
 
-  View copy(const View& from, const View& to) { return isSame(from, to) ? to : emit(op::Unary{}, {from}, to); }
+  View copy(const View& from, const View& to) {
+    return isSame(from, to) ? to : emit(op::Unary{}, {from}, to);
+  }
 
   View contiguousAlong(const Node* node, int axis) {
     if (node->isConstant()) return place(*node, node->shape, axis);
@@ -173,7 +180,8 @@ class Lowering {
     std::vector<View> inputs;
     for (const Node* input : node.inputs) {
       const bool isPacked = inputs.size() == 1 || inputs.size() == 2;
-      inputs.push_back(matricesFor(node, isPacked ? viewOf(input) : contiguousAlong(input, input->rank() - 1)));
+      inputs.push_back(
+          matricesFor(node, isPacked ? viewOf(input) : contiguousAlong(input, input->rank() - 1)));
     }
     return emit(node.operation, std::move(inputs), aliasing_.contiguousAlong(node, node.rank() - 1));
   }
@@ -195,19 +203,22 @@ class Lowering {
         return aliasing_.any(node);
       }
       case indexOf<op::Binary>():
-        return emit(node.operation, {broadcast(viewOf(first), node.shape), broadcast(viewOf(last), node.shape)},
+        return emit(node.operation,
+                    {broadcast(viewOf(first), node.shape), broadcast(viewOf(last), node.shape)},
                     aliasing_.any(node));
       case indexOf<op::Softmax>(): return lowerAlong(node, node.as<op::Softmax>()->axis);
       case indexOf<op::Normalize>(): return lowerAlong(node, node.as<op::Normalize>()->axis);
       case indexOf<op::TopIndices>():
-        return emit(node.operation, {contiguousAlong(first, node.as<op::TopIndices>()->axis)}, aliasing_.any(node));
+        return emit(node.operation, {contiguousAlong(first, node.as<op::TopIndices>()->axis)},
+                    aliasing_.any(node));
       case indexOf<op::MatMul>(): return lowerMatMul(node);
       case indexOf<op::Attention>(): return lowerAttention(node);
       case indexOf<op::Dense>(): return lowerDense(node);
       case indexOf<op::Conv>(): return lowerConv(node);
       case indexOf<op::Pool>():
       case indexOf<op::Resize>(): return emit(node.operation, {asImage(first)}, aliasing_.image(node));
-      case indexOf<op::GridSample>(): return emit(node.operation, {asImage(first), viewOf(last)}, aliasing_.image(node));
+      case indexOf<op::GridSample>():
+        return emit(node.operation, {asImage(first), viewOf(last)}, aliasing_.image(node));
       default: return emit(node.operation, {viewOf(first), viewOf(last)}, aliasing_.any(node));
     }
   }

@@ -26,8 +26,8 @@ struct Buffer {
   int arenaOffset = 0;
 };
 
-// An operation that computes: one that only moves elements has become a view, or a Unary that copies, and a Dense
-// a Conv on an image of one row. Operands are broadcast, and laid out as follows.
+// An operation that computes: one that only moves elements has become a view, or a Unary that copies, and a
+// Dense a Conv on an image of one row. Operands are broadcast, and laid out as follows.
 // - Conv, Pool, Resize, and GridSample but for its grid: channels-last, with evenly spaced pixels.
 // - Softmax, Normalize and the input of TopIndices: contiguous along the axis.
 // - MatMul and Attention: the first input, any bias, and the output are contiguous along their last axis.

@@ -96,7 +96,8 @@ Offset<tflite::SubGraph> withUint8Boundary(NewRoot& root, const tflite::SubGraph
       if (indices.back() == inner) continue;
       const auto name = builder.CreateString(concat({"bytes_", outer}));
       tensors.push_back(
-          tflite::CreateTensor(builder, root.keep(tensor.shape()), tflite::TensorType::Uint8, 0, name).Union());
+          tflite::CreateTensor(builder, root.keep(tensor.shape()), tflite::TensorType::Uint8, 0, name)
+              .Union());
       const auto from = builder.CreateVector(isInput ? &outer : &inner, 1);
       const auto to = builder.CreateVector(isInput ? &inner : &outer, 1);
       operators.push_back(tflite::CreateOperator(builder, bitcastIndex, from, to).Union());

@@ -40,7 +40,8 @@ Quantization channelQuantization(const QuantizationParameters& parameters, uint3
   int64_t zeroPoint = 0;
   if (const size_t count = flatbuffers::VectorLength(parameters.zero_point()); count > 0) {
     // Converters do not always align this vector, and may give one zero point for all channels.
-    std::memcpy(&zeroPoint, parameters.zero_point()->Data() + (channel < count ? channel : 0) * sizeof zeroPoint,
+    std::memcpy(&zeroPoint,
+                parameters.zero_point()->Data() + (channel < count ? channel : 0) * sizeof zeroPoint,
                 sizeof zeroPoint);
   }
   const float scale = parameters.scale()->Get(channel);

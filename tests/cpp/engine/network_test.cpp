@@ -75,8 +75,7 @@ TEST(Network, GivesTheSameAfterResizingAsWhenCompiledForThatSize) {
   const onnx::Model model = Head().model();
   ThreadPool pool;
   const auto resized = planned(model, kSmall, pool);
-  for (const Shape& shape :
-       {Shape{1, 3, 40, 52}, Shape{2, 3, 9, 7}, Shape{1, 3, 48, 36}}) {
+  for (const Shape& shape : {Shape{1, 3, 40, 52}, Shape{2, 3, 9, 7}, Shape{1, 3, 48, 36}}) {
     resized->plan({{shape, true}});
     EXPECT_EQ(runOnNoise(*resized, 1), runOnNoise(*planned(model, shape, pool), 1));
   }
@@ -104,8 +103,7 @@ TEST(Network, TakesNodesInAnyOrderButNoCycle) {
   onnx::Model model = sorted;
   std::ranges::reverse(model.graph.nodes);
   ThreadPool pool;
-  EXPECT_EQ(runOnNoise(*planned(model, kSmall, pool), 1),
-            runOnNoise(*planned(sorted, kSmall, pool), 1));
+  EXPECT_EQ(runOnNoise(*planned(model, kSmall, pool), 1), runOnNoise(*planned(sorted, kSmall, pool), 1));
   model.graph.nodes.back().inputs[0] = model.graph.outputs[0].name;
   expectRefusal(model, "nothing computes");
 }

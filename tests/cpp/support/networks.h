@@ -114,7 +114,8 @@ struct Head {
   std::string passingBoxes(ModelWriter& w, const std::string& grid) const {
     const auto parts = w.split(w.transpose(grid, {0, 2, 1}), 2, {4, kClasses});
     const auto best = w.reshape(w.node("ReduceMax", {parts[1]}, {Attribute::ofInts("axes", {2})}), {-1});
-    const auto passing = w.node("NonZero", {w.node("Greater", {best, w.constant({}, std::vector{threshold})})});
+    const auto passing =
+        w.node("NonZero", {w.node("Greater", {best, w.constant({}, std::vector{threshold})})});
     return w.node("GatherND", {w.reshape(parts[0], {-1, 4}), w.transpose(passing, {1, 0})});
   }
 
@@ -129,7 +130,8 @@ struct Head {
 };
 
 // Planned for one image of this shape, which is written channels-last. The model must outlive it.
-inline std::unique_ptr<Network> planned(const onnx::Model& model, const Shape& shape, ThreadPool& pool, int threads = 1) {
+inline std::unique_ptr<Network> planned(const onnx::Model& model, const Shape& shape, ThreadPool& pool,
+                                        int threads = 1) {
   auto network = Network::open(model, pool, threads);
   network->plan({{shape, true}});
   return network;

@@ -80,12 +80,17 @@ TEST_F(ArrayKernels, Activations) {
       {{Sigmoid}, [](double x) { return 1 / (1 + std::exp(-x)); }},
       {{Swish, 1.5F}, [](double x) { return x / (1 + std::exp(-1.5 * x)); }},
       {{Gelu}, [](double x) { return x / 2 * std::erfc(-x / std::sqrt(2.0)); }},
-      {{GeluByTanh}, [](double x) { return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))); }},
+      {{GeluByTanh},
+       [](double x) {
+         return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+       }},
       {{Mish}, [](double x) { return x * std::tanh(std::log(1 + std::exp(x))); }},
       {{Tanh}, [](double x) { return std::tanh(x); }},
       {{Elu, 0.5F}, [](double x) { return x < 0 ? std::expm1(x) / 2 : x; }},
-      {{.kind = Quantize, .grid = {0.25F, 3, -8, 20}}, [](double x) { return std::clamp(std::nearbyint(4 * x), -11.0, 17.0) / 4; }},
-      {{.kind = Lookup, .grid = {2, -5, -6, -3}, .table = {7, 8, 9, 10}}, [](double x) { return 8 + std::clamp(std::nearbyint(x / 2), -1.0, 2.0); }},
+      {{.kind = Quantize, .grid = {0.25F, 3, -8, 20}},
+       [](double x) { return std::clamp(std::nearbyint(4 * x), -11.0, 17.0) / 4; }},
+      {{.kind = Lookup, .grid = {2, -5, -6, -3}, .table = {7, 8, 9, 10}},
+       [](double x) { return 8 + std::clamp(std::nearbyint(x / 2), -1.0, 2.0); }},
       {{HardSigmoid, 0.2F, 0.5F}, [](double x) { return std::clamp(x / 5 + 0.5, 0.0, 1.0); }},
       {{HardSwish, 0.2F, 0.5F}, [](double x) { return x * std::clamp(x / 5 + 0.5, 0.0, 1.0); }},
       {{Sin}, [](double x) { return std::sin(x); }},
@@ -127,7 +132,8 @@ TEST_F(ArrayKernels, ArithmeticWithBroadcasting) {
     Values a(random, shape);
     Values b(random, smaller);
     for (float& value : a.storage) value = static_cast<float>(random.between(-6, 12));
-    for (float& value : b.storage) value = static_cast<float>(random.between(1, 5) * (random.coin() ? 1 : -1));
+    for (float& value : b.storage)
+      value = static_cast<float>(random.between(1, 5) * (random.coin() ? 1 : -1));
     b.array.layout = b.array.layout.broadcast(shape);
     const Values out(random, shape);
     const int which = random.between(0, 16);
@@ -137,12 +143,28 @@ TEST_F(ArrayKernels, ArithmeticWithBroadcasting) {
     const auto expected = out.tabulate([&](int i) {
       const double x = a[i];
       const double y = b[i];
-      const double value = std::array<double, 17>{x + y, x - y, x * y, x / y, std::max(x, y), std::min(x, y), x < 0 ? x * y : x,
-          1.0 * (x == y), 1.0 * (x < y), 1.0 * (x <= y), y != 0 ? x : 0, y != 0 ? 0 : x, std::pow(x, y), std::trunc(x / y),
-          std::fmod(x, y), std::floor(x / y), std::fmod(std::fmod(x, y) + y, y)}[which];
+      const double value = std::array<double, 17>{x + y,
+                                                  x - y,
+                                                  x * y,
+                                                  x / y,
+                                                  std::max(x, y),
+                                                  std::min(x, y),
+                                                  x < 0 ? x * y : x,
+                                                  1.0 * (x == y),
+                                                  1.0 * (x < y),
+                                                  1.0 * (x <= y),
+                                                  y != 0 ? x : 0,
+                                                  y != 0 ? 0 : x,
+                                                  std::pow(x, y),
+                                                  std::trunc(x / y),
+                                                  std::fmod(x, y),
+                                                  std::floor(x / y),
+                                                  std::fmod(std::fmod(x, y) + y, y)}[which];
       return clips ? std::clamp(value, -3.0, 9.0) : value;
     });
-    combine({static_cast<Arithmetic>(which + 1), clips ? Activation{Activation::Kind::Clip, -3, 9} : Activation{}}, a.array, b.array, out.array, workers());
+    combine({static_cast<Arithmetic>(which + 1),
+             clips ? Activation{Activation::Kind::Clip, -3, 9} : Activation{}},
+            a.array, b.array, out.array, workers());
     EXPECT_TRUE(areClose(out.storage, expected, 1e-6));
   });
 }
@@ -212,7 +234,8 @@ TEST_F(ArrayKernels, GatherPicksWholeRows) {
     const auto expected = out.tabulate([&](int i) {
       return in[(i / length / 4 * 9 + (static_cast<int>(rows[i / length]) + 9) % 9) * length + i % length];
     });
-    gather({1}, in.array, {rows.data(), Layout::rowMajor({2, 4, 1}).broadcast({2, 4, length})}, out.array, workers());
+    gather({1}, in.array, {rows.data(), Layout::rowMajor({2, 4, 1}).broadcast({2, 4, length})}, out.array,
+           workers());
     EXPECT_TRUE(areClose(out.storage, expected, 0));
   });
 }
@@ -226,7 +249,8 @@ TEST_F(ArrayKernels, Normalization) {
     const Values out(random, shape, axis);
     const auto expected = out.tabulate([&](int i) {
       const auto [line, step] = lineThrough(in, out, axis, i);
-      const double mean = how.subtractsMean ? std::accumulate(line.begin(), line.end(), 0.0) / line.size() : 0;
+      const double mean =
+          how.subtractsMean ? std::accumulate(line.begin(), line.end(), 0.0) / line.size() : 0;
       double variance = 0;
       for (const float value : line) variance += (value - mean) * (value - mean) / line.size();
       return (in[i] - mean) / std::sqrt(variance + how.epsilon) * how.gain[step] + how.bias[step];

@@ -54,21 +54,23 @@ Window::Axis anyAxis(Random& random) {
 }
 
 // Weights in one of the orders in which files hold them.
-Filters anyFilters(Random& random, const std::vector<float>& weights, int outputs, int inputs, const Window& window) {
+Filters anyFilters(Random& random, const std::vector<float>& weights, int outputs, int inputs,
+                   const Window& window) {
   const Layout layout = Layout::dense({outputs, inputs, window.taps()}, random.between(0, 2));
   return {weights.data(), outputs, inputs, layout.strides[0], layout.strides[1], layout.strides[2], window};
 }
 
 enum class Packing : uint8_t { Before, InEachRun };
 
-void expectPlainConvolution(Random& random, const Method& method, const Window& window, int inputs, int outputs,
-                            Packing packing = Packing::Before) {
+void expectPlainConvolution(Random& random, const Method& method, const Window& window, int inputs,
+                            int outputs, Packing packing = Packing::Before) {
   const bool isDepthwise = &method == &kDepthwise;
   const int channels = isDepthwise ? outputs : inputs;
   const int height = random.between(1, 10);
   const int width = random.between(1, 14);
   const int mostPadding = window == Window{} ? 0 : 2;
-  Picture in(random, inputSize(random, window.y, height, mostPadding), inputSize(random, window.x, width, mostPadding), channels);
+  Picture in(random, inputSize(random, window.y, height, mostPadding),
+             inputSize(random, window.x, width, mostPadding), channels);
   const Picture out(random, height, width, outputs);
   const Picture addend(random, height, width, outputs);
   std::vector<float> weights = random.reals(outputs * inputs * window.taps());
@@ -97,9 +99,13 @@ void expectPlainConvolution(Random& random, const Method& method, const Window& 
   const Activation leaky{Activation::Kind::LeakyRelu, 0.25F};
   const Activation rounding{.kind = Activation::Kind::Quantize, .grid = {0x1p-14F, 7, -8185, 16391}};
   const int form = random.between(0, 5);
-  const std::vector<op::Binary> epilogue = std::array<std::vector<op::Binary>, 6>{{{{Arithmetic::None, leaky}},
-       {{Arithmetic::Add, leaky}}, {{Arithmetic::None, leaky}, {Arithmetic::Add}}, {},
-       {{Arithmetic::Add, {Activation::Kind::Clip, -0.5F, 1}}}, {{Arithmetic::None, rounding}}}}[form];
+  const std::vector<op::Binary> epilogue =
+      std::array<std::vector<op::Binary>, 6>{{{{Arithmetic::None, leaky}},
+                                              {{Arithmetic::Add, leaky}},
+                                              {{Arithmetic::None, leaky}, {Arithmetic::Add}},
+                                              {},
+                                              {{Arithmetic::Add, {Activation::Kind::Clip, -0.5F, 1}}},
+                                              {{Arithmetic::None, rounding}}}}[form];
   const Convolution convolution{.in = in.image,
                                 .out = out.image,
                                 .window = window,
@@ -118,7 +124,12 @@ void expectPlainConvolution(Random& random, const Method& method, const Window& 
     });
     const double extra = addend.image.at(y, x)[output];
     const auto leak = [](double value) { return value < 0 ? value / 4 : value; };
-    return std::array{leak(sum), leak(sum + extra), leak(sum) + extra, sum, std::clamp(sum + extra, -0.5, 1.0), std::clamp(sum, -0.5, 1.0)}[form];
+    return std::array{leak(sum),
+                      leak(sum + extra),
+                      leak(sum) + extra,
+                      sum,
+                      std::clamp(sum + extra, -0.5, 1.0),
+                      std::clamp(sum, -0.5, 1.0)}[form];
   });
   ThreadPool pool;
   std::vector<float> scratch(method.scratch(convolution));
@@ -143,14 +154,16 @@ TEST(ImageKernels, PointwiseConvolution) {
 TEST(ImageKernels, ConvolutionsOfWholeTiles) {
   forSeeds(90, [](Random& random) {
     const Method* method = std::array{&kDirect, &kShorts, &kDepthwise}[random.between(0, 2)];
-    expectPlainConvolution(random, *method, {}, method == &kDepthwise ? 1 : random.between(1, 9), 8 * random.between(1, 4));
+    expectPlainConvolution(random, *method, {}, method == &kDepthwise ? 1 : random.between(1, 9),
+                           8 * random.between(1, 4));
   });
 }
 
 TEST(ImageKernels, ConvolutionWithWeightsInTheFile) {
   forSeeds(30, [](Random& random) {
     const Window window = random.coin() ? Window{} : Window{anyAxis(random), anyAxis(random)};
-    expectPlainConvolution(random, kDirect, window, random.between(1, 9), random.between(1, random.coin() ? 20 : 300), Packing::InEachRun);
+    expectPlainConvolution(random, kDirect, window, random.between(1, 9),
+                           random.between(1, random.coin() ? 20 : 300), Packing::InEachRun);
   });
 }
 
@@ -170,7 +183,8 @@ TEST(ImageKernels, IntegerConvolutions) {
     forSeeds(60, [&](Random& random) {
       Window window = random.coin() ? Window{} : Window{anyAxis(random), anyAxis(random)};
       window.y.dilation = window.x.dilation = 1;
-      expectPlainConvolution(random, *method, window, random.between(1, 35), random.between(1, window.taps() == 1 ? 140 : 20));
+      expectPlainConvolution(random, *method, window, random.between(1, 35),
+                             random.between(1, window.taps() == 1 ? 140 : 20));
     });
   }
 }
@@ -263,12 +277,14 @@ TEST(ImageKernels, GridSampling) {
       double sum = 0;
       for (int row = 0; row < in.image.height; ++row) {
         for (int column = 0; column < in.image.width; ++column)
-          sum += shareOf(row, in.image.height, 1) * shareOf(column, in.image.width, 0) * in.image.at(row, column)[channel];
+          sum += shareOf(row, in.image.height, 1) * shareOf(column, in.image.width, 0) *
+                 in.image.at(row, column)[channel];
       }
       return sum;
     });
     ThreadPool pool;
-    gridSample(how, in.image, {grid.data(), Layout::rowMajor({1, out.image.height, out.image.width, 2})}, out.image, {&pool});
+    gridSample(how, in.image, {grid.data(), Layout::rowMajor({1, out.image.height, out.image.width, 2})},
+               out.image, {&pool});
     EXPECT_TRUE(areClose(out.values, expected, 1e-5));
   });
 }

@@ -36,7 +36,8 @@ class Fusing : public testing::Test {
     const auto network = planned(model, {1, kWidth, 4, 6}, pool);
     runOnNoise(*network, 1);
     Kernels kernels;
-    for (const LayerTime& step : network->profile()) kernels.push_back(step.kernel.substr(0, step.kernel.find(' ')));
+    for (const LayerTime& step : network->profile())
+      kernels.push_back(step.kernel.substr(0, step.kernel.find(' ')));
     return kernels;
   }
 
@@ -56,10 +57,13 @@ TEST_F(Fusing, ACurveThatIsNearlyAGeluStaysAsItIs) {
 }
 
 TEST_F(Fusing, ALayerNormalizationThatIsSpelledOutIsOneStep) {
-  const auto mean = [&](const std::string& x) { return w.node("ReduceMean", {x}, {Attribute::ofInts("axes", {-1})}); };
+  const auto mean = [&](const std::string& x) {
+    return w.node("ReduceMean", {x}, {Attribute::ofInts("axes", {-1})});
+  };
   const auto x = tokens();
   const auto centred = w.node("Sub", {x, mean(x)});
-  const auto deviation = w.node("Sqrt", {w.node("Add", {mean(w.node("Pow", {centred, number(2)})), number(1e-5F)})});
+  const auto deviation =
+      w.node("Sqrt", {w.node("Add", {mean(w.node("Pow", {centred, number(2)})), number(1e-5F)})});
   const auto scaled = w.node("Mul", {w.node("Div", {centred, deviation}), weights({kWidth})});
   EXPECT_EQ(kernelsOf(w.node("Add", {scaled, weights({kWidth})})), Kernels{"normalize"});
 }
@@ -67,9 +71,11 @@ TEST_F(Fusing, ALayerNormalizationThatIsSpelledOutIsOneStep) {
 TEST_F(Fusing, AttentionIsOneStepAndItsHeadsAreNeverCopied) {
   const auto heads = w.reshape(tokens(), {1, -1, 2, kWidth / 2});
   const auto queries = w.node("Mul", {w.transpose(heads, {0, 2, 1, 3}), number(0.5F)});
-  const auto scores = w.node("Add", {w.node("MatMul", {queries, w.transpose(heads, {0, 2, 3, 1})}), weights({2, 24, 24})});
+  const auto scores =
+      w.node("Add", {w.node("MatMul", {queries, w.transpose(heads, {0, 2, 3, 1})}), weights({2, 24, 24})});
   const auto mixed = w.node("MatMul", {w.node("Softmax", {scores}), w.transpose(heads, {0, 2, 1, 3})});
-  EXPECT_EQ(kernelsOf(dense(w.reshape(w.transpose(mixed, {0, 2, 1, 3}), {1, -1, kWidth}))), (Kernels{"attention", "direct"}));
+  EXPECT_EQ(kernelsOf(dense(w.reshape(w.transpose(mixed, {0, 2, 1, 3}), {1, -1, kWidth}))),
+            (Kernels{"attention", "direct"}));
 }
 
 TEST_F(Fusing, ALayerTakesAQuantisedActivationWithAllItsRoundings) {
@@ -82,7 +88,8 @@ TEST_F(Fusing, TransposesAndPadsAroundLayersCostNothing) {
   const auto channelsLast = [&](const std::string& x) { return w.transpose(x, {0, 2, 3, 1}); };
   const auto first = w.silu(channelsLast(w.conv("x", kWidth, kWidth, 1)));
   const auto padded = w.node("Pad", {w.transpose(first, {0, 3, 1, 2}), w.ints({0, 0, 1, 0, 0, 0, 0, 2})});
-  EXPECT_EQ(kernelsOf(w.node("Relu", {channelsLast(w.conv(padded, kWidth, kWidth, 1))})), Kernels(2, "direct"));
+  EXPECT_EQ(kernelsOf(w.node("Relu", {channelsLast(w.conv(padded, kWidth, kWidth, 1))})),
+            Kernels(2, "direct"));
 }
 
 }  // namespace
