@@ -2,29 +2,16 @@
 
 #include "engine/cpu/aligned_floats.h"
 #include "engine/cpu/frame.h"
+#include "engine/cpu/method_choice.h"
 #include "engine/network.h"
 
 namespace saccade::engine {
-
-// How much memory the filters of one plan may take.
-class FilterBudget {
- public:
-  explicit FilterBudget(const Plan& plan);
-
-  // Whether float32 weights stay in the model's file, and are packed piece by piece in each run.
-  [[nodiscard]] bool leavesWeightsInFile() const { return leavesWeightsInFile_; }
-  [[nodiscard]] bool affordsWinograd(const Step& step) const;
-
- private:
-  bool leavesWeightsInFile_ = false;
-  int mostPixelsWithoutWinograd_ = 0;
-};
 
 // A Conv step's method, and its filters in the form that the method reads.
 class ConvolutionRunner {
  public:
   // It takes over the filters of `previous`, which may be null, if they fit.
-  ConvolutionRunner(const Step& step, const ConvolutionRunner* previous, const FilterBudget& budget);
+  ConvolutionRunner(const Step& step, const ConvolutionRunner* previous, const MethodChoice& choice);
 
   [[nodiscard]] uint64_t filterFloats() const { return packed_ ? groupSize_ * groups_ : 0; }
   [[nodiscard]] uint64_t scratchFloats(const Step& step) const;

@@ -30,7 +30,7 @@ Program::Program(ThreadPool& pool, int threads) {
 }
 
 void Program::load(Plan plan) {
-  FilterBudget budget(plan);
+  const MethodChoice choice(plan);
   std::vector<ConvolutionRunner> convolutions;
   uint64_t scratch = 0;
   uint64_t floats = plan.arenaSize;
@@ -42,7 +42,7 @@ void Program::load(Plan plan) {
     }
     // Layers come in the same order at any size.
     const size_t index = convolutions.size();
-    convolutions.emplace_back(step, index < convolutions_.size() ? &convolutions_[index] : nullptr, budget);
+    convolutions.emplace_back(step, index < convolutions_.size() ? &convolutions_[index] : nullptr, choice);
     scratch = std::max(scratch, convolutions.back().scratchFloats(step));
     floats += convolutions.back().filterFloats();
     if (std::get_if<op::Conv>(&step.operation)->gate)

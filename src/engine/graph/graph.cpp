@@ -97,7 +97,7 @@ Node* Graph::add(Node node) {
   return &nodes_.emplace_back(std::move(node));
 }
 
-Node* Graph::constant(Shape shape, const std::vector<double>& values, DataType type) {
+Node* Graph::constant(const Shape& shape, const std::vector<double>& values, DataType type) {
   checkShape(shape);
   spend(std::ssize(values));
   return add({Constant::of(shape, values, type), shape, {}, type});

@@ -18,7 +18,7 @@ class Graph {
   bool mustFold = false;    // refuses what would be left to the kernels
 
   Node* add(Node node);
-  Node* constant(Shape shape, const std::vector<double>& values, DataType type = DataType::Float32);
+  Node* constant(const Shape& shape, const std::vector<double>& values, DataType type = DataType::Float32);
   Node* scalar(double value, DataType type = DataType::Float32) { return constant({}, {value}, type); }
   // A view of a file's row-major elements.
   Node* stored(Shape shape, DataType type, Bytes bytes);

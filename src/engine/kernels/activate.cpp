@@ -27,7 +27,7 @@ RowBlock inFewestRows(RowBlock block) {
 template <class Make>
 SACCADE_NOINLINE void apply(const RowBlock& block, const Make& make) {
   const auto function = make();
-  const auto call = [&](Vec a, auto b) {
+  const auto call = [&](Vec a, [[maybe_unused]] auto b) {
     if constexpr (requires { function(a); }) {
       return function(a);
     } else {
@@ -103,8 +103,8 @@ auto lookUp(const Activation& activation) {
     // Where an address fits a lane, all four are worked out at once.
     constexpr bool kFits = sizeof(uintptr_t) == sizeof(uint32_t);
     const Bits places = (Bits(round(x)) << 2) + (static_cast<uint32_t>(kFits ? table : 0) - (first << 2));
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto at = [&](int lane) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
       return *reinterpret_cast<const float*>((kFits ? 0 : table) + places[lane]);
     };
     return Vec{at(0), at(1), at(2), at(3)};

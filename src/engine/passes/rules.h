@@ -12,7 +12,8 @@ class Sweep {
   Sweep(Graph& graph, std::initializer_list<Rule> rules);
 
   // Uses are counted once, before the sweep, and a replacement takes over those of the node that it replaces.
-  // The count is never too low.
+  // The nodes that a rule adds are not counted, so rules that change a node in place get a sweep of their
+  // own.
   [[nodiscard]] int usesOf(const Node* node) const;
   [[nodiscard]] bool isUsedOnce(const Node* node) const { return usesOf(node) == 1; }
 

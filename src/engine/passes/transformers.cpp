@@ -103,6 +103,7 @@ Node* attend(Sweep& sweep, Node* shares, Node* values) {
   shape.back() = values->shape.back();
   if (graph.matMul(shares, values)->shape != shape) return nullptr;
   std::vector<Node*> inputs;
+  inputs.reserve(3 + logits.biases.size());
   for (Node* factor : logits.product->inputs)
     inputs.push_back(withBatchAxes(graph, withoutFactor(graph, factor, logits.factor), logits.product->shape,
                                    logits.finest));
