@@ -1,40 +1,42 @@
 // Quantised files end to end: each must find labelled objects as well as the same file does in Python.
-import { Detector } from "saccade-vision";
+import { Detector, Network } from "saccade-vision";
 import { expect, inject, test } from "vitest";
 import { dataFile, hasData, readJson, referenceFile } from "../support/env.js";
-import { meanAveragePrecision } from "./mean-precision.js";
+import { meanAveragePrecision } from "./average-precision.js";
 
-const { photos, labels, found } = await readJson(referenceFile("accuracy/cases.json"));
+const { photos, sizes, labels, found } = await readJson(referenceFile("accuracy/cases.json"));
 
 const PERSON = 0;
 // The classes of COCO's paper, counted from 0, that its labels do not have.
 const UNLABELLED = [11, 25, 28, 29, 44, 65, 67, 68, 70, 82];
 const withoutGaps = (id) => (UNLABELLED.includes(id) ? -1 : id - UNLABELLED.filter((gap) => gap < id).length);
 
-const SSD = {
-  resize: "stretch",
-  pixelRange: [-1, 1],
-  decode(outputs, { width, height }) {
-    const [boxes, classes, scores, [count]] = Object.values(outputs).map(({ data }) => data);
-    return Array.from({ length: count }, (_, i) => {
-      const [top, left, bottom, right] = boxes.subarray(4 * i);
-      return {
-        box: [left * width, top * height, right * width, bottom * height],
-        score: scores[i],
-        classId: classes[i],
-      };
-    });
-  },
-};
-
-async function findOnBuiltin(model, options) {
-  const detector = await Detector.create(dataFile(model), { engine: "builtin", ...options });
+async function detect(file) {
+  const detector = await Detector.create(file, { engine: "builtin" });
   const results = await detector
     .predict(photos.map(dataFile), { confThreshold: 0.001 })
     .finally(() => detector.dispose());
   return results.map((result) =>
     Array.from(result, (each) => [...each.bbox.asXyxy(), each.confidence, each.classId]),
   );
+}
+
+/** No task reads its head. */
+async function runSsd(file) {
+  const network = await Network.create(file, { engine: "builtin", pixelRange: [-1, 1] });
+  const results = await Promise.all(photos.map((photo) => network.run(dataFile(photo)))).finally(() =>
+    network.dispose(),
+  );
+  return results.map((outputs, photo) => {
+    const [boxes, classes, scores, [count]] = network.outputs.map(({ name }) => outputs[name].data);
+    const [height, width] = sizes[photo];
+    return Array.from({ length: count }, (_, i) => {
+      const [top, left, bottom, right] = boxes
+        .slice(4 * i, 4 * i + 4)
+        .map((edge) => Math.min(1, Math.max(0, edge)));
+      return [left * width, top * height, right * width, bottom * height, scores[i], classes[i]];
+    });
+  });
 }
 
 test("mAP is 1 for the labels themselves, and falls with each miss and each false box before them", () => {
@@ -56,7 +58,7 @@ test.skipIf(!hasData).each(Object.keys(found))("%s loses at most 0.01 of mAP", a
       all.map((rows) => rows.map((row) => (isSsd ? row.with(5, withoutGaps(row[5])) : row))),
       wanted,
     );
-  const [ours, theirs] = [score(await findOnBuiltin(model, isSsd ? SSD : {})), score(found[model])];
+  const [ours, theirs] = [score(await (isSsd ? runSsd : detect)(dataFile(model))), score(found[model])];
   if (inject("long")) console.log(`${model}: mAP ${ours.toFixed(4)}, and ${theirs.toFixed(4)} in Python`);
   expect(theirs).toBeGreaterThan(0.15);
   expect(ours).toBeGreaterThan(theirs - 0.01);

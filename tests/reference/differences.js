@@ -2,6 +2,8 @@
 
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 
+export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
 export const largestDifference = (ours, theirs) =>
   largest(theirs.map((value, i) => Math.abs(ours[i] - value)));
 

@@ -11,6 +11,10 @@ const TOLERANCES = {
   // onnxruntime's integer kernels round differently in wasm, and each layer's rounding feeds the next.
   // These pixels are the model input's.
   int8: { pixels: 12, score: 0.2 },
+  // builtin rounds some values of every layer the other way, which acts like noise on the input. In Python too, one
+  // grey level on a thousandth of the input moves the pose file's boxes by 20 pixels, and its scores by 0.47.
+  // layers.test.js and accuracy.node.test.js hold it more tightly.
+  int8OnBuiltin: { pixels: 20, score: 0.47 },
 };
 
 const cases = await readJson(referenceFile("heads/cases.json"));
@@ -40,7 +44,9 @@ async function compare(task, { runs, options, precision }) {
         });
     if (precision === "int8" && run.detections)
       worst.pixels *= task.inputSize[0] / Math.max(run.width, run.height);
-    expectWithin(worst, TOLERANCES[precision], `${run.picture} on ${task.session.engine}`);
+    const { engine } = task.session;
+    const isNoisy = precision === "int8" && engine === "builtin" && run.detections;
+    expectWithin(worst, TOLERANCES[isNoisy ? "int8OnBuiltin" : precision], `${run.picture} on ${engine}`);
   });
   return results;
 }
@@ -58,15 +64,12 @@ describe("load() gives the toolkit's results", () => {
   for (const recorded of cases) {
     test(`${recorded.file} ${recorded.options ? JSON.stringify(recorded.options) : ""}`, async () => {
       expect(recorded.runs.flatMap((run) => run.detections ?? run.probabilities).length).toBeGreaterThan(3);
-      const engine = await using(
-        load(fileOf(recorded), { widenHalf: true, ...recorded.create }),
-        async (task) => {
-          const [result] = await compare(task, recorded);
-          expect(result.task).toBe(recorded.task);
-          return task.session.engine;
-        },
-      );
-      if (engine === "builtin" && recorded.precision === "float32" && !recorded.options) {
+      await using(load(fileOf(recorded), { widenHalf: true, ...recorded.create }), async (task) => {
+        const [result] = await compare(task, recorded);
+        expect(result.task).toBe(recorded.task);
+        expect.soft(task.session.engine, JSON.stringify(task.session)).toBe("builtin");
+      });
+      if (recorded.precision !== "float16" && !recorded.options) {
         await using(
           load(fileOf(recorded), { engine: "onnxruntime", worker: false, ...recorded.create }),
           (task) => compare(task, recorded),

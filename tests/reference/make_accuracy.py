@@ -69,6 +69,7 @@ def record(data: Path) -> dict[str, object]:
     photos = sorted(data.glob("labelled/images/val/*.jpg"))
     return {
         "photos": [photo.relative_to(data).as_posix() for photo in photos],
+        "sizes": [cv2.imread(str(photo)).shape[:2] for photo in photos],
         "labels": [labels_of(photo) for photo in photos],
         "found": {name: list(map(load(data / name), photos)) for name, load in MODELS.items()},
     }

@@ -1,4 +1,5 @@
 // Runs the cases that cases.py writes on the builtin engine, and says how the outputs differ from the reference's.
+import { mean } from "../differences.js";
 
 const ARRAYS = { float32: Float32Array, int8: Int8Array, uint8: Uint8Array };
 
@@ -36,7 +37,6 @@ const MEAN_STEPS_OF_SUMS = 0.2;
 /** With dynamic quantisation, how far the engine may be from float activations, as a multiple of how far the reference is. */
 const NOISE_RATIO = 1.5;
 
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const rootMeanSquare = (values) => Math.sqrt(mean(values.map((value) => value ** 2)));
 
 function faultInValues(errors, expected, allowed, mayBeWrong) {
@@ -62,7 +62,10 @@ export function faultOf(
   const all = valuesOf(blob, output);
   const expected = view(all, all);
   const errorsOf = (values, stride) =>
-    view(all.map((_, i) => values[i * stride]), all).map((value, i) => distance(value, expected[i]));
+    view(
+      all.map((_, i) => values[i * stride]),
+      all,
+    ).map((value, i) => distance(value, expected[i]));
   const errors = errorsOf(actual.data, output.stride);
   if (output.scale) {
     const meanSteps = mean(errors) / output.scale;

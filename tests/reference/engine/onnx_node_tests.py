@@ -45,6 +45,9 @@ def node_cases() -> Iterator[Case]:
         inputs, outputs = ([array_of(value) for value in side] for side in test.data_sets[0])
         if any(value is None for value in [*inputs, *outputs]):
             continue
+        if [node.op_type for node in test.model.graph.node] == ["LayerNormalization"]:
+            # The other outputs are for training, and no exporter asks for them.
+            del test.model.graph.node[0].output[1:], test.model.graph.output[1:], outputs[1:]
         for count in sorted({len(inputs), *range(min(len(inputs), 4))}):
             if all(map(can_be_given, inputs[:count])):
                 yield Case(

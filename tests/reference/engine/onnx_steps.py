@@ -166,7 +166,7 @@ def function(g: RandomGraph, x: str) -> str:
     return g.pick(
         lambda: g.node(g.pick(*everywhere), x),
         lambda: g.node(g.pick(*everywhere), x),
-        lambda: g.node(g.pick("Elu", "Selu", "Swish"), x, alpha=g.pick(0.5, 1.702)),
+        lambda: g.node("Swish" if g.opset >= 24 else g.pick("Elu", "Selu"), x, alpha=g.pick(0.5, 1.702)),
         lambda: g.node(g.pick(*positive), g.node("Add", g.node("Abs", x), g.constant(0.1))),
         lambda: g.node("Mul", x, g.node("Tanh", g.node("Softplus", x))),
     )()

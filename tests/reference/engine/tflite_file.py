@@ -7,6 +7,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as tflite
 
 OPERATOR_NAMES = {code: name for name, code in vars(tflite.BuiltinOperator).items() if name.isupper()}
+VERSIONS = {"BROADCAST_TO": 2}  # the first that LiteRT has
 TYPE_NAMES = {code: name.lower() for name, code in vars(tflite.TensorType).items() if name.isupper()}
 
 
@@ -56,7 +57,9 @@ class TfliteGraph:
         """`options` is one of the schema's tables, or the bytes of a custom operator's."""
         operator = tflite.OperatorT(len(self.model.operatorCodes), inputs, outputs)
         code = getattr(tflite.BuiltinOperator, op, tflite.BuiltinOperator.CUSTOM)
-        self.model.operatorCodes.append(tflite.OperatorCodeT(min(code, 127), builtinCode=code))
+        self.model.operatorCodes.append(
+            tflite.OperatorCodeT(min(code, 127), builtinCode=code, version=VERSIONS.get(op, 1))
+        )
         if code == tflite.BuiltinOperator.CUSTOM:
             self.model.operatorCodes[-1].customCode = op
             operator.customOptions = np.frombuffer(options, np.uint8)

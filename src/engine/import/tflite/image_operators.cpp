@@ -107,7 +107,8 @@ Node* fullyConnected(Instruction& step) {
   step.flag(3);  // how it would quantise its input dynamically
   step.byte(4);  // the bias's type
   if (!step.flag(2)) x = reshapeOpen(graph, x, {-1, weights->shape[1]});
-  x = withInputAsStated(step, matrixProduct(graph, x, graph.transpose(weights, {1, 0})));
+  // Its input stays floats: TFLite would round each row by its own range, where our kernel has one for many rows.
+  x = matrixProduct(graph, x, graph.transpose(weights, {1, 0}));
   if (Node* bias = biasAt(step, 2, 0)) x = graph.binary(Arithmetic::Add, x, graph.reshape(bias, {weights->shape[0]}));
   return step.activated(x, 0);
 }

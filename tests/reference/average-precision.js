@@ -1,9 +1,9 @@
 // COCO's mAP for boxes, written plainly. Each photo is a list of rows: x1, y1, x2, y2, score and class.
+import { mean } from "./differences.js";
 
 const THRESHOLDS = Array.from({ length: 10 }, (_, i) => 0.5 + i / 20);
 const RECALLS = Array.from({ length: 101 }, (_, i) => i / 100);
 
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const area = ([x1, y1, x2, y2]) => Math.max(0, x2 - x1) * Math.max(0, y2 - y1);
 
 function iou(a, b) {
