@@ -104,7 +104,8 @@ void finishBoxHead(const Evidence& evidence, Task task, HeadSpec& head) {
           ", which leaves nothing of values between 0 and 1. They share a scale with the box coordinates: "
           "quantise the model again with its head's last nodes left in float, or with normalised boxes."});
   }
-  head.readsScoresFirst = head.scores.output == 0 && head.scores.transposed && head.units != Units::Either &&
+  // An anchor that the engine skips lies at its own cell or at 0, so it still shows the head's units.
+  head.readsScoresFirst = head.scores.output == 0 && head.scores.transposed &&
                           head.activation == ScoreActivation::None &&
                           head.scoreFormat == ScoreFormat::BestClass;
 }

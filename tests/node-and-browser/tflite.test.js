@@ -95,7 +95,7 @@ describe("the choice of a TFLite file's engine", () => {
 
   test("is never litert for the detection operator, whose outputs it would cut short", async () => {
     const model = withOperator({ code: 32, custom: "TFLite_Detection_PostProcess" });
-    const { message } = await failure(model, { sidecar: COLOUR_SIDECAR });
+    const { message } = await failure(model, { family: "imagenet" });
     expect(message).toMatch(/builtin engine cannot.*LiteRT.js cannot run the custom operator/);
   });
 

@@ -30,6 +30,8 @@ int declaredClasses(const Evidence& evidence) {
 }
 
 Match confirmed(const Evidence& evidence, const ModelSpec& spec, Match match) {
+  // Its exports have standard operators only.
+  if (!evidence.header.customOperator.empty()) return Match::No;
   if (!evidence.familyKnown || match == Match::No) return match;
   if (spec.head.classCount > 0) expect(evidence, classCountKey(evidence), spec.head.classCount);
   // A sidecar is a file of its own, so it may be another export's. ONNX metadata travels inside its model.
