@@ -25,7 +25,8 @@ class Importer {
     try {
       std::vector<Node*> operands;
       operands.reserve(step.inputs.size());
-      for (const int value : step.inputs) operands.push_back(value == Source::kOmitted ? nullptr : find(value));
+      for (const int value : step.inputs)
+        operands.push_back(value == Source::kOmitted ? nullptr : find(value));
       graph_.naming = source_.names[named];
       const std::vector<Node*> results = source_.express(graph_, index, std::move(operands));
       for (size_t i = 0; i < step.outputs.size(); ++i) {
@@ -45,8 +46,8 @@ class Importer {
   Graph& graph_;
 };
 
-// Finds now, and not in a later run, what cannot be folded. Each tensor has one element that is not 0, so that
-// there is something to select.
+// Finds now, and not in a later run, what cannot be folded. Each tensor has one element that is not 0, so
+// that there is something to select.
 void tryTail(const Source& source, const Tail& tail, const Graph& graph) {
   std::vector<std::vector<float>> values;
   std::vector<TensorView> views;
@@ -68,7 +69,8 @@ Node* addInput(Graph& graph, const Shape& shape, const Shape& declared, DataType
   if (!node.isFloat()) {
     const Range all = rangeOf(type);
     if (all.high == kInfinity) refuse({"its input is ", typeName(type)});
-    node.range = {std::max<double>(all.low, -kLargestInputInteger), std::min<double>(all.high, kLargestInputInteger)};
+    node.range = {std::max<double>(all.low, -kLargestInputInteger),
+                  std::min<double>(all.high, kLargestInputInteger)};
   }
   return graph.inputs.emplace_back(graph.add(std::move(node)));
 }
@@ -95,17 +97,17 @@ std::vector<size_t> neededOperators(const Source& source) {
   std::vector<size_t> roots;
   visitProducers(source.outputs, [&](size_t index) { roots.push_back(index); });
   // Converters to float16 append their casts out of order.
-  std::vector<size_t> order = inputsFirst(source.operators.size(), roots, [&](size_t index, const auto& visit) {
-    visitProducers(source.operators[index].inputs, visit);
-  });
+  std::vector<size_t> order = inputsFirst(
+      source.operators.size(), roots,
+      [&](size_t index, const auto& visit) { visitProducers(source.operators[index].inputs, visit); });
   for (const size_t index : order) {
     if (source.operators[index].kind.empty()) refuse({"it has no operator ", source.kindOf(index)});
   }
   return order;
 }
 
-Tail importGraph(const Source& source, const std::vector<size_t>& operators, const std::vector<Shape>& inputShapes,
-                 Graph& graph) {
+Tail importGraph(const Source& source, const std::vector<size_t>& operators,
+                 const std::vector<Shape>& inputShapes, Graph& graph) {
   require(inputShapes.size() == source.inputs.size(), "it has another number of inputs");
   Importer importer(source, graph);
   for (size_t i = 0; i < inputShapes.size(); ++i) {
@@ -119,7 +121,8 @@ Tail importGraph(const Source& source, const std::vector<size_t>& operators, con
     if (value == Source::kOmitted || places[value] != InGraph) return;
     places[value] = InBoth;
     Node* node = importer.find(value);
-    tail.operands.push_back({value, node->type, node->isConstant() ? std::optional(node->constant()) : std::nullopt});
+    tail.operands.push_back(
+        {value, node->type, node->isConstant() ? std::optional(node->constant()) : std::nullopt});
     if (!node->isConstant()) requireExactInFloats(*graph.outputs.emplace_back(node));
   };
   for (const size_t index : operators) {

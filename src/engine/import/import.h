@@ -22,11 +22,11 @@ struct Tail {
 };
 
 // Both throw Unsupported.
-Tail importGraph(const Source& source, const std::vector<size_t>& operators, const std::vector<Shape>& inputShapes,
-                 Graph& graph);
+Tail importGraph(const Source& source, const std::vector<size_t>& operators,
+                 const std::vector<Shape>& inputShapes, Graph& graph);
 
-// A tail that begins by listing the rows where a mask is true, and reads only those rows of some other tensors.
-// Both are given as outputs of the graph.
+// A tail that begins by listing the rows where a mask is true, and reads only those rows of some other
+// tensors. Both are given as outputs of the graph.
 struct Masking {
   size_t mask = 0;
   std::vector<size_t> maskedOutputs;

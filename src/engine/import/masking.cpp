@@ -5,7 +5,9 @@
 namespace saccade::engine {
 
 std::optional<Masking> maskingIn(const Source& source, const Tail& tail) {
-  const auto isOneOf = [&](size_t index, std::string_view kinds) { return isAmong(source.operators[index].kind, kinds); };
+  const auto isOneOf = [&](size_t index, std::string_view kinds) {
+    return isAmong(source.operators[index].kind, kinds);
+  };
   if (tail.operators.empty() || !isOneOf(tail.operators[0], "NonZero WHERE")) return std::nullopt;
   const Source::Operator& listing = source.operators[tail.operators[0]];
   enum Use : uint8_t { Unseen, Positions, OtherwiseRead };
@@ -17,7 +19,8 @@ std::optional<Masking> maskingIn(const Source& source, const Tail& tail) {
   for (const size_t index : tail.operators) {
     const auto& [inputs, outputs, kind, selects] = source.operators[index];
     if (isOneOf(index, "Transpose") && uses[inputs[0]] == Positions) uses[outputs[0]] = Positions;
-    if (!isOneOf(index, "GatherND GATHER_ND") || uses[inputs[1]] != Positions) std::ranges::for_each(inputs, read);
+    if (!isOneOf(index, "GatherND GATHER_ND") || uses[inputs[1]] != Positions)
+      std::ranges::for_each(inputs, read);
   }
   std::ranges::for_each(source.outputs, read);
   Masking masking;

@@ -112,6 +112,14 @@ TEST(Limits, WeightsThatShareTheirBytesCountEachTime) {
   EXPECT_PRED_FORMAT2(IsSubstring, "limit of 1073741824 bytes", refusalOf([&] { file.attachWeights("w"); }));
 }
 
+TEST(Limits, AStrideThatWouldWrapAroundIsRefused) {
+  onnx::Model model = fuzz::smallClassifier(0);
+  model.graph.nodes[0].attributes = {onnx::Attribute::ofInts("strides", {INT64_MIN, 1}),
+                                     onnx::Attribute::ofText("auto_pad", "SAME_UPPER")};
+  engine::ThreadPool pool;
+  EXPECT_THROW(engine::Network::open(model, pool, 1)->plan({{{1, 3, 32, 32}}}), engine::Unsupported);
+}
+
 TEST(Limits, NestedMetadataIsNotCopiedAtEachLevel) {
   const std::optional<Literal> outer = parseLiteral("[[['a'], 2]]");
   EXPECT_EQ(outer->items[0].text, "[['a'], 2]");

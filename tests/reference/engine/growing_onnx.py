@@ -9,7 +9,7 @@ from engine.growing import LARGEST, Dice, MisfitError, is_tame, need
 from engine.onnx_reference import declare, nodes_for, run, run_as_is
 from onnx import TensorProto, helper, numpy_helper
 
-OPSETS = (9, 10, 11, 12, 13, 14, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27)
+OPSETS = (9, 10, 11, 12, 13, 14, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28)
 MICROSOFT = "com.microsoft"
 
 

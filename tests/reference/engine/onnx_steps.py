@@ -161,12 +161,14 @@ def activation(g: RandomGraph, x: str) -> str:
 
 
 def function(g: RandomGraph, x: str) -> str:
+    if g.opset == 24 and g.coin():  # the only one in which onnxruntime has it
+        return g.node("Swish", x, **g.some(alpha=[1.702]))
     positive = "Log", "Reciprocal", "Sqrt"
-    everywhere = ["Abs", "Erf", "Softplus", "Mish", "Elu", "Selu", "Gelu", "Swish", "Atan", "Dropout"]
+    everywhere = ["Abs", "Erf", "Softplus", "Mish", "Elu", "Selu", "Gelu", "Atan", "Dropout"]
     return g.pick(
         lambda: g.node(g.pick(*everywhere), x),
         lambda: g.node(g.pick(*everywhere), x),
-        lambda: g.node("Swish" if g.opset >= 24 else g.pick("Elu", "Selu"), x, alpha=g.pick(0.5, 1.702)),
+        lambda: g.node(g.pick("Elu", "Selu"), x, alpha=g.pick(0.5, 1.702)),
         lambda: g.node(g.pick(*positive), g.node("Add", g.node("Abs", x), g.constant(0.1))),
         lambda: g.node("Mul", x, g.node("Tanh", g.node("Softplus", x))),
     )()

@@ -18,7 +18,8 @@ Node* productAlong(Graph& graph, Node* x, int axis) {
 }  // namespace
 
 Node* clip(Graph& graph, Node* x, double low, double high) {
-  if (x->isFloat()) return graph.unary({Activation::Kind::Clip, static_cast<float>(low), static_cast<float>(high)}, x);
+  if (x->isFloat())
+    return graph.unary({Activation::Kind::Clip, static_cast<float>(low), static_cast<float>(high)}, x);
   const Range all = rangeOf(x->type);
   if (low > all.low) x = graph.binary(Arithmetic::Max, x, low);
   return high < all.high ? graph.binary(Arithmetic::Min, x, high) : x;
@@ -46,9 +47,12 @@ Node* power(Graph& graph, Node* x, Node* exponent) {
 Node* where(Graph& graph, Node* condition, Node* chosen, Node* otherwise) {
   const Shape shape = broadcastShapes(condition->shape, broadcastShapes(chosen->shape, otherwise->shape));
   require(chosen->type == otherwise->type, "it mixes types");
-  if (const auto always = condition->uniformValue()) return graph.expand(*always != 0 ? chosen : otherwise, shape);
-  if (chosen->uniformValue() == 0) return graph.expand(graph.binary(Arithmetic::KeepUnless, otherwise, condition), shape);
-  if (otherwise->uniformValue() == 0) return graph.expand(graph.binary(Arithmetic::KeepIf, chosen, condition), shape);
+  if (const auto always = condition->uniformValue())
+    return graph.expand(*always != 0 ? chosen : otherwise, shape);
+  if (chosen->uniformValue() == 0)
+    return graph.expand(graph.binary(Arithmetic::KeepUnless, otherwise, condition), shape);
+  if (otherwise->uniformValue() == 0)
+    return graph.expand(graph.binary(Arithmetic::KeepIf, chosen, condition), shape);
   return graph.binary(chosen->type == DataType::Bool ? Arithmetic::Max : Arithmetic::Add,
                       graph.binary(Arithmetic::KeepIf, chosen, condition),
                       graph.binary(Arithmetic::KeepUnless, otherwise, condition));
@@ -62,7 +66,9 @@ Node* logSoftmax(Graph& graph, Node* x, int axis) {
 
 // Each round doubles how many earlier elements a sum holds.
 Node* cumulativeSum(Graph& graph, Node* x, int axis, bool isExclusive, bool isReversed) {
-  const auto shifted = [&](int by) { return pad(graph, x, axis, isReversed ? -by : by, isReversed ? by : -by); };
+  const auto shifted = [&](int by) {
+    return pad(graph, x, axis, isReversed ? -by : by, isReversed ? by : -by);
+  };
   if (isExclusive) x = shifted(1);
   for (int by = 1; by < x->size(axis); by *= 2) x = graph.binary(Arithmetic::Add, x, shifted(by));
   return x;
@@ -70,7 +76,9 @@ Node* cumulativeSum(Graph& graph, Node* x, int axis, bool isExclusive, bool isRe
 
 Node* summarize(Graph& graph, Summary summary, Node* x, const Shape& axes, bool keepsAxes) {
   if (summary == Summary::Min) {
-    const auto flipped = [&](Node* y) { return y->type == DataType::Bool ? logicalNot(graph, y) : negated(graph, y); };
+    const auto flipped = [&](Node* y) {
+      return y->type == DataType::Bool ? logicalNot(graph, y) : negated(graph, y);
+    };
     return flipped(summarize(graph, Summary::Max, flipped(x), axes, keepsAxes));
   }
   const auto reduction = summary == Summary::Max    ? Reduction::Max
@@ -90,14 +98,17 @@ Node* indexOfLargest(Graph& graph, Node* x, int axis, bool keepsAxis) {
 
 Node* dense(Graph& graph, Node* x, Node* weights) {
   require(x->isFloat() && weights->isFloat(), "its input is no float");
-  require(weights->rank() == 2 && weights->count() > 0 && x->rank() >= 1 && x->shape.back() == weights->shape[1],
-          "the matrices do not fit");
+  require(
+      weights->rank() == 2 && weights->count() > 0 && x->rank() >= 1 && x->shape.back() == weights->shape[1],
+      "the matrices do not fit");
   graph.spend(weights->size(0));
   Shape shape = x->shape;
   shape.back() = weights->shape[0];
   const Constant filters = *weights->constant().reshaped({weights->shape[0], weights->shape[1], 1, 1});
   return graph.add(
-      {op::Dense{{.weights = filters, .bias = std::vector<float>(weights->size(0)), .inputGrid = x->grid}}, shape, {x}});
+      {op::Dense{{.weights = filters, .bias = std::vector<float>(weights->size(0)), .inputGrid = x->grid}},
+       shape,
+       {x}});
 }
 
 Node* matrixProduct(Graph& graph, Node* a, Node* b) {

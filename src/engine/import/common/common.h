@@ -80,7 +80,8 @@ struct Sliding {
 // The weights are [outputs, inputs of one group, height, width], and give the sizes. `bias` may be null.
 Node* convolve(Graph& graph, Node* x, Node* weights, Node* bias, Sliding sliding, int64_t groups);
 // The weights are [inputs, outputs of one group, height, width]. The pads are cut off the output.
-Node* convolveTransposed(Graph& graph, Node* x, Node* weights, Node* bias, const Sliding& sliding, int64_t groups);
+Node* convolveTransposed(Graph& graph, Node* x, Node* weights, Node* bias, const Sliding& sliding,
+                         int64_t groups);
 Node* pool(Graph& graph, Node* x, Reduction reduction, const Sliding& sliding);
 
 // ---- resampling.cpp

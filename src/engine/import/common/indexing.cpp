@@ -28,9 +28,12 @@ Node* flatIndices(Graph& graph, const Node* x, int first, Node* coordinates) {
     if (!range.isWithin({0, size - 1})) {
       require(!index->isConstant() || range.isWithin({-size, size - 1}), "an index is out of range");
       index = clip(graph, index, -size, size - 1);
-      if (range.low < 0) index = clip(graph, graph.binary(Arithmetic::FloorRemainder, index, size), 0, size - 1);
+      if (range.low < 0)
+        index = clip(graph, graph.binary(Arithmetic::FloorRemainder, index, size), 0, size - 1);
     }
-    flat = flat == nullptr ? index : graph.binary(Arithmetic::Add, graph.binary(Arithmetic::Multiply, flat, size), index);
+    flat = flat == nullptr
+               ? index
+               : graph.binary(Arithmetic::Add, graph.binary(Arithmetic::Multiply, flat, size), index);
   }
   return flat;
 }
@@ -70,11 +73,13 @@ Node* sliceBetween(Graph& graph, Node* x, int axis, int64_t start, int64_t end, 
   const int64_t size = x->shape[axis];
   step = std::clamp(step, -size - 1, size + 1);
   const auto clamped = [&](int64_t index) {
-    return std::clamp(index < 0 ? index + size : index, int64_t{step > 0 ? 0 : -1}, step > 0 ? size : size - 1);
+    return std::clamp(index < 0 ? index + size : index, int64_t{step > 0 ? 0 : -1},
+                      step > 0 ? size : size - 1);
   };
   const int64_t distance = (clamped(end) - clamped(start)) * (step > 0 ? 1 : -1);
   const int64_t length = distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0;
-  return graph.slice(x, axis, static_cast<int>(clamped(start)), static_cast<int>(length), static_cast<int>(step));
+  return graph.slice(x, axis, static_cast<int>(clamped(start)), static_cast<int>(length),
+                     static_cast<int>(step));
 }
 
 Node* reversed(Graph& graph, Node* x, int axis) {
@@ -154,7 +159,8 @@ Node* take(Graph& graph, Node* x, Node* indices, int axis) {
   }
   Shape picked = x->shape;
   picked[axis] = indices->count();
-  return graph.reshape(graph.gather(x, graph.expand(alongAxis(graph, indices, axis, x->rank()), picked), axis), shape);
+  return graph.reshape(
+      graph.gather(x, graph.expand(alongAxis(graph, indices, axis, x->rank()), picked), axis), shape);
 }
 
 Node* gatherNd(Graph& graph, Node* x, Node* indices, int64_t batchAxes) {
@@ -168,7 +174,8 @@ Node* gatherNd(Graph& graph, Node* x, Node* indices, int64_t batchAxes) {
   const Shape picked{x->countOf(0, first), indices->countOf(first, last), x->countOf(rest, x->rank())};
   Node* rows = graph.gather(graph.reshape(x, {picked[0], x->countOf(first, rest), picked[2]}),
                             graph.expand(graph.reshape(flat, {picked[0], picked[1], 1}), picked), 1);
-  return graph.reshape(rows, joinShapes({std::span(indices->shape).first(last), std::span(x->shape).subspan(rest)}));
+  return graph.reshape(
+      rows, joinShapes({std::span(indices->shape).first(last), std::span(x->shape).subspan(rest)}));
 }
 
 // Each row of the result is one of x or one of the updates.
@@ -176,16 +183,18 @@ Node* scatterNd(Graph& graph, Node* x, Node* indices, Node* updates) {
   const std::vector<double> targets = flatIndices(graph, x, 0, indices)->values();
   const int last = indices->rank() - 1;
   const int rest = indices->size(last);
-  require(updates->shape == joinShapes({std::span(indices->shape).first(last), std::span(x->shape).subspan(rest)}),
+  require(updates->shape ==
+              joinShapes({std::span(indices->shape).first(last), std::span(x->shape).subspan(rest)}),
           "its updates do not fit");
   const int64_t rows = x->countOf(0, rest);
   const int64_t length = x->countOf(rest, x->rank());
   graph.spend(rows);
   std::vector<double> sources(rows);
   std::iota(sources.begin(), sources.end(), 0);
-  for (size_t i = 0; i < targets.size(); ++i) sources[static_cast<size_t>(targets[i])] = static_cast<double>(rows + i);
-  Node* both =
-      graph.concat({graph.reshape(x, {rows, length}), graph.reshape(updates, {std::ssize(targets), length})}, 0);
+  for (size_t i = 0; i < targets.size(); ++i)
+    sources[static_cast<size_t>(targets[i])] = static_cast<double>(rows + i);
+  Node* both = graph.concat(
+      {graph.reshape(x, {rows, length}), graph.reshape(updates, {std::ssize(targets), length})}, 0);
   return graph.reshape(take(graph, both, graph.constant({rows}, sources, DataType::Int64), 0), x->shape);
 }
 
@@ -193,10 +202,11 @@ Node* depthToSpace(Graph& graph, Node* x, int64_t block, bool isPixelShuffle) {
   checkBlock(x, block);
   const Shape& in = x->shape;
   const int64_t channels = in[1] / block / block;
-  Node* blocks = isPixelShuffle ? graph.transpose(graph.reshape(x, {in[0], channels, block, block, in[2], in[3]}),
-                                                  {0, 1, 4, 2, 5, 3})
-                                : graph.transpose(graph.reshape(x, {in[0], block, block, channels, in[2], in[3]}),
-                                                  {0, 3, 4, 1, 5, 2});
+  Node* blocks = isPixelShuffle
+                     ? graph.transpose(graph.reshape(x, {in[0], channels, block, block, in[2], in[3]}),
+                                       {0, 1, 4, 2, 5, 3})
+                     : graph.transpose(graph.reshape(x, {in[0], block, block, channels, in[2], in[3]}),
+                                       {0, 3, 4, 1, 5, 2});
   return graph.reshape(blocks, {in[0], channels, in[2] * block, in[3] * block});
 }
 

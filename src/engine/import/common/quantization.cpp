@@ -3,8 +3,8 @@
 
 #include "engine/import/common/common.h"
 
-// A quantised tensor is held as its real values, which a Quantize has rounded to its grid. Its integers are made
-// only for an operator that reads them as such.
+// A quantised tensor is held as its real values, which a Quantize has rounded to its grid. Its integers are
+// made only for an operator that reads them as such.
 namespace saccade::engine {
 namespace {
 
@@ -14,9 +14,11 @@ constexpr int kFarthestMove = 6;
 // A node that only moves elements, on change(input) for each input that it takes them from.
 Node* movedFrom(Graph& graph, const Node& node, const auto& change) {
   Node moved = node;
-  for (size_t i = 0; i < (node.is<op::Concat>() ? node.inputs.size() : 1); ++i) moved.inputs[i] = change(node.inputs[i]);
+  for (size_t i = 0; i < (node.is<op::Concat>() ? node.inputs.size() : 1); ++i)
+    moved.inputs[i] = change(node.inputs[i]);
   moved.type = DataType::Float32;
-  if (const auto* transpose = node.as<op::Transpose>()) return graph.transpose(moved.inputs[0], transpose->permutation);
+  if (const auto* transpose = node.as<op::Transpose>())
+    return graph.transpose(moved.inputs[0], transpose->permutation);
   return graph.add(std::move(moved));
 }
 
@@ -32,7 +34,8 @@ Node* quantizeEarly(Graph& graph, Node* x, Grid grid, int moves) {
       return quantizeEarly(graph, x->inputs[0], narrower, moves - 1);
     }
   }
-  const bool keepsAll = x->is<op::Transpose>() || x->is<op::Reshape>() || x->is<op::Concat>() || x->is<op::Resize>();
+  const bool keepsAll =
+      x->is<op::Transpose>() || x->is<op::Reshape>() || x->is<op::Concat>() || x->is<op::Resize>();
   if (moves > 0 && keepsAll && movesWithinType(*x))
     return movedFrom(graph, *x, [&](Node* input) { return quantizeEarly(graph, input, grid, moves - 1); });
   if (const auto value = x->uniformValue(); value && grid.valueOf(grid.codeOf(*value)) == *value) return x;
@@ -40,7 +43,8 @@ Node* quantizeEarly(Graph& graph, Node* x, Grid grid, int moves) {
 }
 
 // The scales and the zero points, to be broadcast against x.
-std::pair<Node*, Node*> parametersFor(Graph& graph, const Node* x, const std::vector<Quantization>& entries, int axis) {
+std::pair<Node*, Node*> parametersFor(Graph& graph, const Node* x, const std::vector<Quantization>& entries,
+                                      int axis) {
   std::vector<double> scales;
   std::vector<double> zeroPoints;
   for (const auto& [scale, zeroPoint] : entries) {
@@ -59,7 +63,8 @@ Node* decodeEarly(Graph& graph, Node* codes, const std::vector<Quantization>& en
   if (codes->applies(Activation::Kind::Encode) && codes->as<op::Unary>()->activation.grid == grid)
     return codes->inputs[0];
   if (hasGrid && moves > 0 && movesWithinType(*codes))
-    return movedFrom(graph, *codes, [&](Node* input) { return decodeEarly(graph, input, entries, axis, moves - 1); });
+    return movedFrom(graph, *codes,
+                     [&](Node* input) { return decodeEarly(graph, input, entries, axis, moves - 1); });
   const auto [scales, zeroPoints] = parametersFor(graph, codes, entries, axis);
   Node* real = graph.binary(Arithmetic::Subtract, graph.cast(codes, DataType::Float32), zeroPoints);
   real = graph.binary(Arithmetic::Multiply, real, scales);
@@ -67,7 +72,8 @@ Node* decodeEarly(Graph& graph, Node* codes, const std::vector<Quantization>& en
 }
 
 // Training with quantisation leaves float weights in the file. As bytes, they are like any quantised weights.
-Node* encodeWeights(Graph& graph, const Node* x, const std::vector<Quantization>& entries, int axis, DataType type) {
+Node* encodeWeights(Graph& graph, const Node* x, const std::vector<Quantization>& entries, int axis,
+                    DataType type) {
   graph.spend(x->count() / 8);
   const std::vector<float> values = x->floats();
   const int run = entries.size() > 1 ? x->countOf(axis + 1, x->rank()) : x->count();
@@ -80,7 +86,8 @@ Node* encodeWeights(Graph& graph, const Node* x, const std::vector<Quantization>
 }
 
 void checkEntries(const Node* x, const std::vector<Quantization>& entries, int axis) {
-  require(entries.size() == 1 || (axis >= 0 && axis < x->rank() && std::ssize(entries) == x->size(axis) && !entries.empty()),
+  require(entries.size() == 1 ||
+              (axis >= 0 && axis < x->rank() && std::ssize(entries) == x->size(axis) && !entries.empty()),
           "its scales do not fit");
 }
 
@@ -89,10 +96,12 @@ void checkEntries(const Node* x, const std::vector<Quantization>& entries, int a
 Grid gridOf(Quantization quantization, DataType type) {
   const Range codes = rangeOf(type);
   require(type != DataType::Bool && codes.high <= UINT16_MAX, "it quantises to no type of 8 or 16 bits");
-  require(std::isnormal(quantization.scale) && std::isnormal(1 / quantization.scale) && quantization.scale > 0 &&
-              quantization.zeroPoint >= codes.low && quantization.zeroPoint <= codes.high,
+  require(std::isnormal(quantization.scale) && std::isnormal(1 / quantization.scale) &&
+              quantization.scale > 0 && quantization.zeroPoint >= codes.low &&
+              quantization.zeroPoint <= codes.high,
           "its scale or zero point is out of range");
-  return {quantization.scale, quantization.zeroPoint, static_cast<int>(codes.low), static_cast<int>(codes.high)};
+  return {quantization.scale, quantization.zeroPoint, static_cast<int>(codes.low),
+          static_cast<int>(codes.high)};
 }
 
 Node* quantize(Graph& graph, Node* x, Grid grid) {
@@ -106,10 +115,14 @@ Node* encode(Graph& graph, Node* x, const std::vector<Quantization>& entries, in
   const Grid grid = gridOf(entries[0], type);
   if (x->isConstant() && grid.fitsByte()) return encodeWeights(graph, x, entries, axis, type);
   if (entries.size() == 1)
-    return graph.add({op::Unary{{.kind = Activation::Kind::Encode, .grid = grid}}, x->shape, {quantize(graph, x, grid)}, type});
+    return graph.add({op::Unary{{.kind = Activation::Kind::Encode, .grid = grid}},
+                      x->shape,
+                      {quantize(graph, x, grid)},
+                      type});
   const auto [scales, zeroPoints] = parametersFor(graph, x, entries, axis);
   Node* steps = graph.unary({Activation::Kind::Round}, graph.binary(Arithmetic::Divide, x, scales));
-  return graph.cast(clip(graph, graph.binary(Arithmetic::Add, steps, zeroPoints), grid.lowest, grid.highest), type);
+  return graph.cast(clip(graph, graph.binary(Arithmetic::Add, steps, zeroPoints), grid.lowest, grid.highest),
+                    type);
 }
 
 Node* withRoundedInput(Node* node) {

@@ -18,14 +18,16 @@ Node* resample(Graph& graph, Node* x, int axis, const Resampling& resampling) {
   for (int tap = 0; tap < resampling.width; ++tap) {
     Node* term = take(graph, x, graph.reshape(graph.slice(indices, 1, tap, 1), {shape[0]}), axis);
     if (resampling.width == 1) return term;
-    term = graph.binary(Arithmetic::Multiply, term, alongAxis(graph, graph.slice(weights, 1, tap, 1), axis, x->rank()));
+    term = graph.binary(Arithmetic::Multiply, term,
+                        alongAxis(graph, graph.slice(weights, 1, tap, 1), axis, x->rank()));
     sum = sum == nullptr ? term : graph.binary(Arithmetic::Add, sum, term);
   }
   return sum;
 }
 
 Node* resample(Graph& graph, Node* x, int axis, const std::vector<Blend>& blends) {
-  Resampling resampling{std::ranges::all_of(blends, [](const Blend& blend) { return blend.share == 0; }) ? 1 : 2};
+  Resampling resampling{std::ranges::all_of(blends, [](const Blend& blend) { return blend.share == 0; }) ? 1
+                                                                                                         : 2};
   for (const auto& [first, second, share] : blends) {
     for (int tap = 0; tap < resampling.width; ++tap) {
       resampling.indices.push_back(tap == 0 ? first : second);

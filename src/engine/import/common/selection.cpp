@@ -18,8 +18,8 @@ Node* nonZero(Graph& graph, const Node* x) {
 }
 
 Box boxBetween(const float* corners) {
-  return {std::min(corners[0], corners[2]), std::min(corners[1], corners[3]), std::max(corners[0], corners[2]),
-          std::max(corners[1], corners[3])};
+  return {std::min(corners[0], corners[2]), std::min(corners[1], corners[3]),
+          std::max(corners[0], corners[2]), std::max(corners[1], corners[3])};
 }
 
 void keepDistinct(std::vector<Candidate>& candidates, double iouThreshold, int64_t limit) {

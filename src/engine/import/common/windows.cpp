@@ -52,7 +52,8 @@ Node* absorbPadding(Node* x, Window& window) {
     if (std::ranges::count_if(x->inputs, isImage) != 1) break;
     Node* image = *std::ranges::find_if(x->inputs, isImage);
     if (x->size(axis) - image->size(axis) > kMostPadding) break;
-    for (size_t i = 0; x->inputs[i] != image; ++i) (axis == 2 ? window.y : window.x).padding += x->inputs[i]->size(axis);
+    for (size_t i = 0; x->inputs[i] != image; ++i)
+      (axis == 2 ? window.y : window.x).padding += x->inputs[i]->size(axis);
     x = image;
   }
   return x;
@@ -89,7 +90,8 @@ Node* convolve(Graph& graph, Node* x, Node* weights, Node* bias, Sliding sliding
 }
 
 // The output pixels at each place within a stride come from a plain convolution, with the taps that reach it.
-Node* convolveTransposed(Graph& graph, Node* x, Node* weights, Node* bias, const Sliding& sliding, int64_t groups) {
+Node* convolveTransposed(Graph& graph, Node* x, Node* weights, Node* bias, const Sliding& sliding,
+                         int64_t groups) {
   require(weights->rank() == 4 && x->rank() == 4 && weights->size(0) == x->size(1) && groups > 0 &&
               x->size(1) % groups == 0,
           "its weights do not fit its channels");
@@ -109,15 +111,18 @@ Node* convolveTransposed(Graph& graph, Node* x, Node* weights, Node* bias, const
     kept[axis] = (x->shape[2 + axis] - 1) * stride[axis] + plain.sizes[axis] - before - after;
     require(kept[axis] > 0, "its pads do not fit");
     plain.pads[axis] = taps[axis] - 1;
-    plain.pads[2 + axis] = std::max<int64_t>(0, (before + kept[axis] - 1) / stride[axis] + 1 - x->shape[2 + axis]);
+    plain.pads[2 + axis] =
+        std::max<int64_t>(0, (before + kept[axis] - 1) / stride[axis] + 1 - x->shape[2 + axis]);
   }
   const int64_t inputs = x->shape[1] / groups;
   weights = graph.reshape(weights, {groups, inputs, outputs, taps[0], stride[0], taps[1], stride[1]});
   weights = graph.transpose(reversed(graph, reversed(graph, weights, 3), 5), {0, 4, 6, 2, 1, 3, 5});
   const int64_t channels = groups * stride[0] * stride[1] * outputs;
-  if (bias != nullptr) bias = graph.expand(graph.reshape(bias, {groups, 1, outputs}), {groups, stride[0] * stride[1], outputs});
+  if (bias != nullptr)
+    bias = graph.expand(graph.reshape(bias, {groups, 1, outputs}), {groups, stride[0] * stride[1], outputs});
   plain.strides = {1, 1};
-  Node* blocks = convolve(graph, x, graph.reshape(weights, {channels, inputs, taps[0], taps[1]}), bias, plain, groups);
+  Node* blocks =
+      convolve(graph, x, graph.reshape(weights, {channels, inputs, taps[0], taps[1]}), bias, plain, groups);
   const Shape in = blocks->shape;
   blocks = graph.reshape(blocks, {in[0], groups, stride[0], stride[1], outputs, in[2], in[3]});
   x = graph.reshape(graph.transpose(blocks, {0, 1, 4, 5, 2, 6, 3}),

@@ -3,8 +3,8 @@
 
 #include "engine/import/onnx/call.h"
 
-// Leaving out a DynamicQuantizeLinear changes its three outputs, and whatever is made from them, until its scale
-// has been multiplied back in. So those values may go only this way:
+// Leaving out a DynamicQuantizeLinear changes its three outputs, and whatever is made from them, until its
+// scale has been multiplied back in. So those values may go only this way:
 //
 //     integers, zero point -> ConvInteger or MatMulInteger -> Cast --.
 //     scale -> Mul by the weights' scale ---------------------------> Mul
@@ -30,10 +30,12 @@ Changed resultOf(const onnx::Node& node, std::vector<Changed> inputs) {
   };
   if (node.op == "ConvInteger" || node.op == "MatMulInteger") {
     inputs.resize(std::max<size_t>(inputs.size(), 4));
-    if (are({Changed::Integers, Changed::None, Changed::ZeroPoint, Changed::None})) return {Changed::Sums, origin};
+    if (are({Changed::Integers, Changed::None, Changed::ZeroPoint, Changed::None}))
+      return {Changed::Sums, origin};
   }
   const int64_t to = node.intOr("to", 0);
-  const bool makesFloats = to == static_cast<int>(DataType::Float32) || to == static_cast<int>(DataType::Float16);
+  const bool makesFloats =
+      to == static_cast<int>(DataType::Float32) || to == static_cast<int>(DataType::Float16);
   if (node.op == "Cast" && makesFloats && are({Changed::Sums})) return {Changed::FloatSums, origin};
   if (node.op == "Mul" && inputs.size() == 2) {
     if (inputs[0].role > inputs[1].role) std::swap(inputs[0], inputs[1]);

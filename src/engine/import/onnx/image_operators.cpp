@@ -35,8 +35,11 @@ Sliding slidingOf(Call& call, const Node* x, const Shape& kernel) {
   require(sliding.pads == Shape(4), "its padding is unclear");
   if (mode == "VALID") return sliding;
   // Runtimes differ where the window is dilated, or skips pixels.
+  const auto skipsPixels = [&](int axis) {
+    return std::max<int64_t>(sliding.strides[axis], 1) - 1 > sliding.sizes[axis];
+  };
   require((mode == "SAME_UPPER" || mode == "SAME_LOWER") && sliding.dilations == Shape{1, 1} &&
-              sliding.strides[0] - 1 <= sliding.sizes[0] && sliding.strides[1] - 1 <= sliding.sizes[1],
+              !skipsPixels(0) && !skipsPixels(1),
           "its padding is unclear");
   sliding.padding = mode == "SAME_UPPER" ? Sliding::Padding::SameUpper : Sliding::Padding::SameLower;
   return sliding;
@@ -68,8 +71,8 @@ Node* convTranspose(Call& call) {
     sliding.pads[2 + axis] -= extra[axis];
   }
   return withRankOf(graph, x,
-                    convolveTransposed(graph, image, asImage(graph, call.input(1)), call.optionalInput(2), sliding,
-                                       call.integer("group", 1)));
+                    convolveTransposed(graph, image, asImage(graph, call.input(1)), call.optionalInput(2),
+                                       sliding, call.integer("group", 1)));
 }
 
 Node* poolWindows(Call& call, Node* x, Reduction reduction) {
@@ -93,7 +96,8 @@ Node* gridSample(Call& call) {
           "its grid does not fit");
   const std::string_view mode = call.text("mode", "linear");
   const std::string_view outside = call.text("padding_mode", "zeros");
-  require(isAmong(mode, "linear bilinear nearest") && isAmong(outside, "zeros border"), "its mode is unknown");
+  require(isAmong(mode, "linear bilinear nearest") && isAmong(outside, "zeros border"),
+          "its mode is unknown");
   return call.graph.add({op::GridSample{mode == "nearest", call.flag("align_corners"), outside == "border"},
                          {x->shape[0], x->shape[1], grid->shape[1], grid->shape[2]},
                          {x, grid}});
@@ -118,9 +122,9 @@ constexpr auto kImageOperators = std::to_array<Operator>({
 Node* conv(Call& call, Node* x, Node* weights, Node* bias) {
   Graph& graph = call.graph;
   Node* image = asImage(graph, x);
-  return withRankOf(
-      graph, x,
-      convolve(graph, image, asImage(graph, weights), bias, slidingOfFilters(call, x, weights), call.integer("group", 1)));
+  return withRankOf(graph, x,
+                    convolve(graph, image, asImage(graph, weights), bias, slidingOfFilters(call, x, weights),
+                             call.integer("group", 1)));
 }
 
 Node* averagePool(Call& call, Node* x) {

@@ -22,7 +22,8 @@ Node* gemm(Call& call) {
   Node* sums = product(call, call.floatInput(0), call.floatInput(1));
   const float beta = call.real("beta", 1);
   Node* addend = call.optionalInput(2);
-  return applyTo(call.graph, sums, Arithmetic::Add, addend != nullptr ? scaled(call.graph, addend, beta) : nullptr);
+  return applyTo(call.graph, sums, Arithmetic::Add,
+                 addend != nullptr ? scaled(call.graph, addend, beta) : nullptr);
 }
 
 // An operand of an Einsum, with a letter for each axis.
@@ -36,7 +37,8 @@ struct Term {
   Node* arranged(Graph& graph, const std::string& order) const {
     Shape permutation;
     Shape summed;
-    for (const char letter : order) permutation.push_back(has(letter) ? static_cast<int64_t>(letters.find(letter)) : -1);
+    for (const char letter : order)
+      permutation.push_back(has(letter) ? static_cast<int64_t>(letters.find(letter)) : -1);
     for (int axis = 0; axis < std::ssize(letters); ++axis) {
       if (order.find(letters[axis]) != std::string::npos) continue;
       summed.push_back(std::ssize(permutation));
@@ -49,7 +51,8 @@ struct Term {
 Term contract(Graph& graph, const Term& a, const Term& b, const Term& result) {
   std::string batch, rows, shared, columns;
   for (const char letter : a.letters) {
-    if (result.has(letter) || b.has(letter)) (!b.has(letter) ? rows : result.has(letter) ? batch : shared) += letter;
+    if (result.has(letter) || b.has(letter))
+      (!b.has(letter) ? rows : result.has(letter) ? batch : shared) += letter;
   }
   for (const char letter : b.letters) {
     if (result.has(letter) && !a.has(letter)) columns += letter;
@@ -65,7 +68,8 @@ Term contract(Graph& graph, const Term& a, const Term& b, const Term& result) {
   Shape shape(left->shape.begin(), left->shape.begin() + rowsEnd);
   shape.insert(shape.end(), right->shape.begin() + sharedEnd, right->shape.end());
   const auto asMatrices = [&](Node* x, int split) {
-    return graph.reshape(x, {x->countOf(0, batchEnd), x->countOf(batchEnd, split), x->countOf(split, x->rank())});
+    return graph.reshape(
+        x, {x->countOf(0, batchEnd), x->countOf(batchEnd, split), x->countOf(split, x->rank())});
   };
   return {graph.reshape(matrixProduct(graph, asMatrices(left, rowsEnd), asMatrices(right, sharedEnd)), shape),
           batch + rows + columns};
@@ -78,7 +82,9 @@ Node* einsum(Call& call) {
   require(arrow != std::string::npos && call.inputCount() <= 2, "its equation has an unknown form");
   const auto term = [&](Node* node, size_t from, size_t to) {
     const Term found{node, equation.substr(from, to - from)};
-    const auto isAxis = [&](char letter) { return letter >= 'A' && std::ranges::count(found.letters, letter) == 1; };
+    const auto isAxis = [&](char letter) {
+      return letter >= 'A' && std::ranges::count(found.letters, letter) == 1;
+    };
     require(found.letters.size() <= kMaxRank && std::ranges::all_of(found.letters, isAxis) &&
                 (node == nullptr || std::ssize(found.letters) == node->rank()),
             "its equation has an unknown form");
@@ -102,14 +108,18 @@ Node* attention(Call& call) {
     Node* x = call.floatInput(index);
     const int64_t heads = call.integer(countName, 0);
     require(x->rank() == (joinsHeads ? 3 : 4), "the matrices do not fit");
-    return joinsHeads ? graph.transpose(reshapeOpen(graph, x, {x->shape[0], x->shape[1], heads, -1}), {0, 2, 1, 3}) : x;
+    return joinsHeads
+               ? graph.transpose(reshapeOpen(graph, x, {x->shape[0], x->shape[1], heads, -1}), {0, 2, 1, 3})
+               : x;
   };
   Node* queries = byHead(0, "q_num_heads");
   Node* scores = graph.matMul(queries, graph.transpose(byHead(1, "kv_num_heads"), matrixTranspose(4)));
   scores = scaled(graph, scores, call.real("scale", 1 / std::sqrt(static_cast<float>(queries->size(3)))));
   Node* mask = call.optionalInput(3);
-  require(mask == nullptr || (mask->rank() > 0 && mask->shape.back() == scores->shape.back()), "its mask does not fit");
-  if (mask != nullptr && mask->type == DataType::Bool) mask = where(graph, mask, graph.scalar(0), graph.scalar(-kInfinity));
+  require(mask == nullptr || (mask->rank() > 0 && mask->shape.back() == scores->shape.back()),
+          "its mask does not fit");
+  if (mask != nullptr && mask->type == DataType::Bool)
+    mask = where(graph, mask, graph.scalar(0), graph.scalar(-kInfinity));
   Node* shares = graph.softmax(applyTo(graph, scores, Arithmetic::Add, mask), 3);
   // A row that is all masked gives zeros.
   if (mask != nullptr) shares = where(graph, isNaN(graph, shares), graph.scalar(0), shares);
@@ -135,9 +145,10 @@ Node* batchNorm(Call& call) {
   call.expect("spatial", 1);
   call.real("momentum", 0);  // applies only in training
   Node* variance = graph.binary(Arithmetic::Add, call.floatInput(4), call.real("epsilon", 1e-5F));
-  Node* gain = graph.binary(Arithmetic::Divide, call.input(1), graph.unary({Activation::Kind::Sqrt}, variance));
-  Node* bias =
-      graph.binary(Arithmetic::Subtract, call.input(2), graph.binary(Arithmetic::Multiply, call.input(3), gain));
+  Node* gain =
+      graph.binary(Arithmetic::Divide, call.input(1), graph.unary({Activation::Kind::Sqrt}, variance));
+  Node* bias = graph.binary(Arithmetic::Subtract, call.input(2),
+                            graph.binary(Arithmetic::Multiply, call.input(3), gain));
   return scaleChannels(graph, channelInput(call), gain, bias);
 }
 
@@ -147,13 +158,15 @@ Node* normalizeRuns(Call& call, int64_t lines, bool subtractsMean) {
   call.integer("stash_type", 1);
   const float epsilon = call.real("epsilon", 1e-5F);
   require(x->count() > 0, "a tensor is empty");
-  if (lines == x->countOf(0, x->rank() - 1)) return call.graph.normalize(x, x->rank() - 1, epsilon, subtractsMean);
-  return call.graph.reshape(call.graph.normalize(reshapeOpen(call.graph, x, {lines, -1}), 1, epsilon, subtractsMean),
-                            x->shape);
+  if (lines == x->countOf(0, x->rank() - 1))
+    return call.graph.normalize(x, x->rank() - 1, epsilon, subtractsMean);
+  return call.graph.reshape(
+      call.graph.normalize(reshapeOpen(call.graph, x, {lines, -1}), 1, epsilon, subtractsMean), x->shape);
 }
 
 Node* layerNorm(Call& call, bool subtractsMean) {
-  Node* x = normalizeRuns(call, call.input(0)->countOf(0, call.axis(-1, call.input(0)->rank())), subtractsMean);
+  Node* x =
+      normalizeRuns(call, call.input(0)->countOf(0, call.axis(-1, call.input(0)->rank())), subtractsMean);
   x = applyTo(call.graph, x, Arithmetic::Multiply, call.input(1));
   return subtractsMean ? applyTo(call.graph, x, Arithmetic::Add, call.optionalInput(2)) : x;
 }
@@ -161,7 +174,8 @@ Node* layerNorm(Call& call, bool subtractsMean) {
 Node* groupNorm(Call& call, int64_t groups) {
   const Node* x = channelInput(call);
   require(groups > 0 && x->size(1) % groups == 0, "its groups do not fit");
-  return scaleChannels(call.graph, normalizeRuns(call, x->size(0) * groups, true), call.input(1), call.input(2));
+  return scaleChannels(call.graph, normalizeRuns(call, x->size(0) * groups, true), call.input(1),
+                       call.input(2));
 }
 
 Node* unitLength(Call& call) {
@@ -169,7 +183,8 @@ Node* unitLength(Call& call) {
   Node* x = call.floatInput(0);
   const int64_t order = call.integer("p", 2);
   require(order == 1 || order == 2, "its norm is unknown");
-  Node* terms = order == 1 ? graph.unary({Activation::Kind::Abs}, x) : graph.binary(Arithmetic::Multiply, x, x);
+  Node* terms =
+      order == 1 ? graph.unary({Activation::Kind::Abs}, x) : graph.binary(Arithmetic::Multiply, x, x);
   Node* length = graph.reduce(Reduction::Sum, terms, call.axis(-1, x->rank()));
   if (order == 2) length = graph.unary({Activation::Kind::Sqrt}, length);
   return graph.binary(Arithmetic::KeepIf, graph.binary(Arithmetic::Divide, x, length), length);

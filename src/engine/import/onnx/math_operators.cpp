@@ -29,7 +29,8 @@ Node* eachPair(Call& call) {
 
 Node* combineAll(Call& call, Arithmetic arithmetic) {
   Node* result = call.input(0);
-  for (size_t i = 1; i < call.inputCount(); ++i) result = call.graph.binary(arithmetic, result, call.input(i));
+  for (size_t i = 1; i < call.inputCount(); ++i)
+    result = call.graph.binary(arithmetic, result, call.input(i));
   return result;
 }
 
@@ -97,14 +98,15 @@ Node* topK(Call& call) {
   call.expect("sorted", 1);
   const Shape count = call.opset < 10 ? Shape{call.integer("k", -1)} : integersOf(call.input(1));
   require(count.size() == 1, "its count does not fit");
-  call.outputs = {call.graph.topIndices(call.flag("largest", true) ? x : negated(call.graph, x), axis, count[0])};
+  call.outputs = {
+      call.graph.topIndices(call.flag("largest", true) ? x : negated(call.graph, x), axis, count[0])};
   return call.graph.gather(x, call.outputs[0], axis);
 }
 
 Node* cumSum(Call& call) {
   const Shape axis = integersOf(call.graph.reshape(call.input(1), {}));
-  return cumulativeSum(call.graph, call.input(0), checkedAxis(axis[0], call.input(0)->rank()), call.flag("exclusive"),
-                       call.flag("reverse"));
+  return cumulativeSum(call.graph, call.input(0), checkedAxis(axis[0], call.input(0)->rank()),
+                       call.flag("exclusive"), call.flag("reverse"));
 }
 
 // clang-format off

@@ -12,10 +12,11 @@ constexpr int kOldestOpset = 7;
 constexpr int kNewestOpset = 29;
 
 const Operator* findOperator(const onnx::Node& node) {
-  for (const auto table : {imageOperators(), mathOperators(), shapeOperators(), layerOperators(), quantizedOperators(),
-                           selectionOperators()}) {
+  for (const auto table : {imageOperators(), mathOperators(), shapeOperators(), layerOperators(),
+                           quantizedOperators(), selectionOperators()}) {
     for (const Operator& row : table) {
-      if (row.name == node.op && node.domain == (row.trait == Operator::Microsoft ? "com.microsoft" : "")) return &row;
+      if (row.name == node.op && node.domain == (row.trait == Operator::Microsoft ? "com.microsoft" : ""))
+        return &row;
     }
   }
   return nullptr;
@@ -47,7 +48,8 @@ class OnnxSource final : public Source {
       const from_onnx::Operator* row = rows_.emplace_back(findOperator(node));
       Source::Operator& step = operators.emplace_back();
       if (row != nullptr) step = {.kind = row->name, .selects = row->trait == from_onnx::Operator::Selects};
-      for (const std::string& name : node.inputs) step.inputs.push_back(name.empty() ? kOmitted : number(name));
+      for (const std::string& name : node.inputs)
+        step.inputs.push_back(name.empty() ? kOmitted : number(name));
       for (const std::string& name : node.outputs) {
         step.outputs.push_back(name.empty() ? kOmitted : number(name));
         if (!name.empty() && isStored(step.outputs.back())) refuse({"\"", name, "\" is defined twice"});
@@ -89,6 +91,8 @@ class OnnxSource final : public Source {
 }  // namespace
 }  // namespace from_onnx
 
-std::unique_ptr<Source> onnxSource(const onnx::Model& model) { return std::make_unique<from_onnx::OnnxSource>(model); }
+std::unique_ptr<Source> onnxSource(const onnx::Model& model) {
+  return std::make_unique<from_onnx::OnnxSource>(model);
+}
 
 }  // namespace saccade::engine

@@ -2,7 +2,8 @@
 
 #include "engine/import/onnx/call.h"
 
-// Each quantised operator is its float twin, between the decoding of its inputs and the encoding of its output.
+// Each quantised operator is its float twin, between the decoding of its inputs and the encoding of its
+// output.
 namespace saccade::engine::from_onnx {
 namespace {
 
@@ -24,12 +25,15 @@ std::vector<Quantization> entriesOf(Graph& graph, Node* scales, Node* zeroPoints
   return entries;
 }
 
-int axisIn(const Node* x, int64_t axis) { return static_cast<int>(std::clamp<int64_t>(axis < 0 ? axis + x->rank() : axis, -1, kMaxRank)); }
+int axisIn(const Node* x, int64_t axis) {
+  return static_cast<int>(std::clamp<int64_t>(axis < 0 ? axis + x->rank() : axis, -1, kMaxRank));
+}
 
 // The input at `index`, which its scale and zero point follow. `axis` applies where those are lists.
 Node* decoded(Call& call, size_t index, int64_t axis = kMaxRank) {
   Node* codes = call.input(index);
-  return decode(call.graph, codes, entriesOf(call.graph, call.input(index + 1), call.optionalInput(index + 2)),
+  return decode(call.graph, codes,
+                entriesOf(call.graph, call.input(index + 1), call.optionalInput(index + 2)),
                 axisIn(codes, axis));
 }
 
@@ -40,7 +44,9 @@ Node* encoded(Call& call, Node* x, size_t index, DataType type, int64_t axis = k
                 zeroPoints != nullptr ? zeroPoints->type : type);
 }
 
-Node* encodedLikeInput(Call& call, Node* x, size_t index) { return encoded(call, x, index, call.input(0)->type); }
+Node* encodedLikeInput(Call& call, Node* x, size_t index) {
+  return encoded(call, x, index, call.input(0)->type);
+}
 
 Node* quantizeLinear(Call& call) {
   call.expect("block_size", 0);
@@ -51,7 +57,8 @@ Node* quantizeLinear(Call& call) {
 
 Node* dequantizeLinear(Call& call) {
   call.expect("block_size", 0);
-  return call.graph.cast(decoded(call, 0, call.integer("axis", 1)), call.type("output_dtype", DataType::Float32));
+  return call.graph.cast(decoded(call, 0, call.integer("axis", 1)),
+                         call.type("output_dtype", DataType::Float32));
 }
 
 // A bias of integers counts in steps of the product of the two factors' scales.
@@ -65,7 +72,8 @@ Node* decodedBias(Call& call, size_t index) {
 Node* linearGemm(Call& call) {
   Node* sums = product(call, decoded(call, 0), decoded(call, 3, call.flag("transB") ? 0 : 1));
   if (Node* bias = decodedBias(call, 6)) {
-    sums = call.graph.binary(Arithmetic::Add, sums, call.graph.binary(Arithmetic::Multiply, bias, call.real("alpha", 1)));
+    sums = call.graph.binary(Arithmetic::Add, sums,
+                             call.graph.binary(Arithmetic::Multiply, bias, call.real("alpha", 1)));
   }
   return call.optionalInput(7) != nullptr ? encodedLikeInput(call, sums, 7) : sums;
 }
@@ -73,13 +81,15 @@ Node* linearGemm(Call& call) {
 Node* linearConcat(Call& call) {
   std::vector<Node*> parts{decoded(call, 2)};
   for (size_t index = 5; index < call.inputCount(); index += 3) parts.push_back(decoded(call, index));
-  return encoded(call, call.graph.concat(parts, call.axis(kMaxRank, parts[0]->rank())), 0, call.input(2)->type);
+  return encoded(call, call.graph.concat(parts, call.axis(kMaxRank, parts[0]->rank())), 0,
+                 call.input(2)->type);
 }
 
 Node* linearPool(Call& call, bool isGlobal) {
   call.expect("channels_last", 0);
   Node* x = decoded(call, 0);
-  return encodedLikeInput(call, isGlobal ? globalPool(call.graph, x, Summary::Mean) : averagePool(call, x), 3);
+  return encodedLikeInput(call, isGlobal ? globalPool(call.graph, x, Summary::Mean) : averagePool(call, x),
+                          3);
 }
 
 Node* linearPair(Call& call, Arithmetic arithmetic) {
@@ -90,8 +100,8 @@ Node* linearActivation(Call& call, Activation activation) {
   return encodedLikeInput(call, call.graph.unary(std::move(activation), decoded(call, 0)), 3);
 }
 
-// The values are left as they are, with a scale of 1. checkDynamicQuantization() has seen that only a product of
-// integers reads them, whose result is multiplied by that scale again.
+// The values are left as they are, with a scale of 1. checkDynamicQuantization() has seen that only a product
+// of integers reads them, whose result is multiplied by that scale again.
 Node* leaveUnquantized(Call& call) {
   call.outputs = {call.graph.scalar(1), call.graph.scalar(0)};
   return call.floatInput(0);
@@ -102,8 +112,8 @@ std::pair<Node*, Node*> integerFactors(Call& call, int64_t outputAxis) {
   call.optionalInput(2);
   require(call.input(0)->isFloat(), "its input is not quantised dynamically");
   Node* weights = call.input(1);
-  return {call.input(0),
-          decode(call.graph, weights, entriesOf(call.graph, nullptr, call.optionalInput(3)), axisIn(weights, outputAxis))};
+  return {call.input(0), decode(call.graph, weights, entriesOf(call.graph, nullptr, call.optionalInput(3)),
+                                axisIn(weights, outputAxis))};
 }
 
 Node* convInteger(Call& call) {

@@ -16,12 +16,14 @@ struct ResizedAxis {
 struct Interpolation {
   explicit Interpolation(Call& call)
       : mode(call.text("mode", "nearest")),
-        coordinates(call.text("coordinate_transformation_mode", call.opset < 11 ? "asymmetric" : "half_pixel")),
+        coordinates(
+            call.text("coordinate_transformation_mode", call.opset < 11 ? "asymmetric" : "half_pixel")),
         rounding(call.text("nearest_mode", call.opset < 11 ? "floor" : "round_prefer_floor")),
         cubicA(call.real("cubic_coeff_a", -0.75F)),
         antialiases(call.flag("antialias")),
         excludesOutside(call.flag("exclude_outside")) {
-    require(isAmong(mode, "nearest linear cubic") && (mode != "nearest" || !antialiases), "its mode is unknown");
+    require(isAmong(mode, "nearest linear cubic") && (mode != "nearest" || !antialiases),
+            "its mode is unknown");
     require(isAmong(coordinates, "asymmetric align_corners half_pixel pytorch_half_pixel"),
             "its coordinate mode is unknown");
     require(call.text("keep_aspect_ratio_policy", "stretch") == "stretch", "it keeps the aspect ratio");
@@ -44,7 +46,8 @@ struct Interpolation {
   [[nodiscard]] float nearest(float at) const {
     if (rounding == "floor") return std::floor(at);
     if (rounding == "ceil") return std::ceil(at);
-    require(rounding == "round_prefer_floor" || rounding == "round_prefer_ceil", "its nearest_mode is unknown");
+    require(rounding == "round_prefer_floor" || rounding == "round_prefer_ceil",
+            "its nearest_mode is unknown");
     const float fromTie = std::abs(at - std::floor(at) - 0.5F);
     require(fromTie == 0 || fromTie > 1e-4F, "runtimes disagree on a nearest neighbour that is all but tied");
     return rounding == "round_prefer_floor" && fromTie == 0 ? std::floor(at) : std::round(at);
@@ -97,7 +100,8 @@ std::vector<ResizedAxis> resizedAxes(Call& call, const Node* x) {
   const bool isOld = call.opset < 11;
   const Node* sizes = isOld ? nullptr : call.optionalInput(3);
   const Node* scales = call.optionalInput(isOld ? 1 : 2);
-  require((sizes != nullptr) != (scales != nullptr && scales->count() > 0), "it needs either sizes or scales");
+  require((sizes != nullptr) != (scales != nullptr && scales->count() > 0),
+          "it needs either sizes or scales");
   Shape all(x->rank());
   std::iota(all.begin(), all.end(), 0);
   const Shape named = call.integers("axes", all);
@@ -111,7 +115,8 @@ std::vector<ResizedAxis> resizedAxes(Call& call, const Node* x) {
     const auto from = static_cast<float>(axis.from);
     axis.scale = sizes != nullptr ? given[i] / from : given[i];
     const float to = sizes != nullptr ? given[i] : std::floor(axis.scale * from);
-    require(to >= 1 && to <= kLongestResizedSide && (axis.scale == 1 || to != from) && (!isOld || axis.scale >= 1),
+    require(to >= 1 && to <= kLongestResizedSide && (axis.scale == 1 || to != from) &&
+                (!isOld || axis.scale >= 1),
             "its sizes do not fit");
     axis.to = static_cast<int>(to);
   }
@@ -128,7 +133,8 @@ Node* resize(Call& call) {
   if (how.blendsTwoAtMost() && x->rank() == 4 && axes[0].scale == 1) {
     if (axes[1].scale == 1) return resizeImage(graph, x, how.blends(axes[2]), how.blends(axes[3]));
     if (axes[3].scale == 1) {
-      Node* image = resizeImage(graph, graph.transpose(x, {0, 3, 1, 2}), how.blends(axes[1]), how.blends(axes[2]));
+      Node* image =
+          resizeImage(graph, graph.transpose(x, {0, 3, 1, 2}), how.blends(axes[1]), how.blends(axes[2]));
       return graph.transpose(image, {0, 2, 3, 1});
     }
   }

@@ -1,13 +1,15 @@
 #include "engine/import/onnx/call.h"
 
-// Operators whose output's size depends on the values, which are therefore constants by the time they get here.
+// Operators whose output's size depends on the values, which are therefore constants by the time they get
+// here.
 namespace saccade::engine::from_onnx {
 namespace {
 
 Node* nonMaxSuppression(Call& call) {
   const Node* boxes = call.floatInput(0);
   const Node* scores = call.floatInput(1);
-  require(boxes->rank() == 3 && scores->rank() == 3 && boxes->shape == Shape{scores->shape[0], scores->shape[2], 4},
+  require(boxes->rank() == 3 && scores->rank() == 3 &&
+              boxes->shape == Shape{scores->shape[0], scores->shape[2], 4},
           "its boxes and scores do not fit");
   const auto given = [&](size_t index, double fallback) {
     return call.optionalInput(index) != nullptr ? scalarOf(call.input(index)) : fallback;
@@ -31,12 +33,14 @@ Node* nonMaxSuppression(Call& call) {
       const float halfHeight = box[3] / 2;
       candidates.push_back({.score = values[line * count + i],
                             .index = i,
-                            .box = areCentred ? Box{box[0] - halfWidth, box[1] - halfHeight, box[0] + halfWidth, box[1] + halfHeight}
+                            .box = areCentred ? Box{box[0] - halfWidth, box[1] - halfHeight,
+                                                    box[0] + halfWidth, box[1] + halfHeight}
                                               : boxBetween(box)});
     }
     keepDistinct(candidates, iouThreshold, limit);
     for (const Candidate& candidate : candidates) {
-      for (const int coordinate : {batch, line % scores->size(1), candidate.index}) kept.push_back(coordinate);
+      for (const int coordinate : {batch, line % scores->size(1), candidate.index})
+        kept.push_back(coordinate);
     }
   }
   return call.graph.constant({std::ssize(kept) / 3, 3}, kept, DataType::Int64);

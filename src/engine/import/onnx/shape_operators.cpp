@@ -19,7 +19,8 @@ Node* constant(Call& call) {
   if (call.attribute("value_float", Float) != nullptr) return call.graph.scalar(call.real("value_float", 0));
   if (const onnx::Attribute* list = call.attribute("value_floats", Floats))
     return call.graph.constant({std::ssize(list->floats)}, {list->floats.begin(), list->floats.end()});
-  if (call.attribute("value_ints", Ints) != nullptr) return integerList(call.graph, call.integers("value_ints"));
+  if (call.attribute("value_ints", Ints) != nullptr)
+    return integerList(call.graph, call.integers("value_ints"));
   require(call.attribute("value_int", Int) != nullptr, "its value has an unknown form");
   return call.graph.scalar(static_cast<double>(call.integer("value_int", 0)), DataType::Int64);
 }
@@ -122,7 +123,8 @@ Node* splitUp(Call& call) {
 }
 
 Node* padAxes(Call& call) {
-  constexpr std::array<std::string_view, 5> kModes{"constant", "reflect", "", "edge", "wrap"};  // as in PadMode
+  constexpr std::array<std::string_view, 5> kModes{"constant", "reflect", "", "edge",
+                                                   "wrap"};  // as in PadMode
   Node* x = call.input(0);
   const Shape pads = call.list("pads", 1).value_or(Shape());
   const std::string_view name = call.text("mode", "constant");
@@ -139,7 +141,8 @@ Node* padAxes(Call& call) {
     require((padded >> axis & 1) == 0 && std::max(std::abs(pads[i]), std::abs(pads[count + i])) < INT32_MAX,
             "its pads do not fit");
     padded |= 1U << axis;
-    x = pad(call.graph, x, axis, pads[i], pads[count + i], static_cast<PadMode>(mode - kModes.begin()), value);
+    x = pad(call.graph, x, axis, pads[i], pads[count + i], static_cast<PadMode>(mode - kModes.begin()),
+            value);
   }
   return x;
 }
@@ -156,8 +159,8 @@ Node* triangle(Call& call) {
   const auto counting = [&](int axis) {
     return rangeFrom(graph, graph.scalar(0), graph.scalar(x->size(axis)), graph.scalar(1));
   };
-  Node* diagonals =
-      graph.binary(Arithmetic::Subtract, counting(x->rank() - 1), insertAxis(graph, counting(x->rank() - 2), 1));
+  Node* diagonals = graph.binary(Arithmetic::Subtract, counting(x->rank() - 1),
+                                 insertAxis(graph, counting(x->rank() - 2), 1));
   Node* edge = graph.scalar(call.optionalInput(1) != nullptr ? scalarOf(call.input(1)) : 0);
   if (call.flag("upper", true)) std::swap(diagonals, edge);
   return graph.binary(Arithmetic::KeepIf, x, graph.binary(Arithmetic::LessOrEqual, diagonals, edge));

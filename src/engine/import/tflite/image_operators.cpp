@@ -8,7 +8,9 @@
 namespace saccade::engine::from_tflite {
 namespace {
 
-Node* channelsFirst(Instruction& step, size_t index) { return step.graph.transpose(step.input(index), {0, 3, 1, 2}); }
+Node* channelsFirst(Instruction& step, size_t index) {
+  return step.graph.transpose(step.input(index), {0, 3, 1, 2});
+}
 
 Node* channelsLast(Instruction& step, Node* image) { return step.graph.transpose(image, {0, 2, 3, 1}); }
 
@@ -25,7 +27,8 @@ Node* biasAt(Instruction& step, size_t index, size_t inputIndex) {
 
 // Integer weights with a float input are TFLite's way to ask for dynamic quantisation.
 Node* withInputAsStated(const Instruction& step, Node* layer) {
-  const bool isDynamic = typeOf(step.inputTensor(0)) == DataType::Float32 && typeOf(step.inputTensor(1)) == DataType::Int8;
+  const bool isDynamic =
+      typeOf(step.inputTensor(0)) == DataType::Float32 && typeOf(step.inputTensor(1)) == DataType::Int8;
   return isDynamic ? withRoundedInput(layer) : layer;
 }
 
@@ -57,7 +60,8 @@ Node* depthwiseConv(Instruction& step) {
 }
 
 // It undoes a convolution of an image with these `sides`.
-Node* transposedConvolution(Instruction& step, size_t inputIndex, Node* bias, Sliding sliding, const Shape& sides) {
+Node* transposedConvolution(Instruction& step, size_t inputIndex, Node* bias, Sliding sliding,
+                            const Shape& sides) {
   Node* x = channelsFirst(step, inputIndex);
   Node* weights = step.graph.transpose(step.input(1), {3, 0, 1, 2});
   for (int axis = 0; axis < 2; ++axis) {
@@ -94,8 +98,9 @@ Node* transposeConvWithBias(Instruction& step) {
           "its options have an unknown form");
   std::memcpy(&options, step.customOptions().data(), sizeof options);
   require(options.padding == kSame || options.padding == kValid, "its padding is unclear");
-  const Sliding sliding{.strides = {options.strideY, options.strideX},
-                        .padding = options.padding == kSame ? Sliding::Padding::SameUpper : Sliding::Padding::Given};
+  const Sliding sliding{
+      .strides = {options.strideY, options.strideX},
+      .padding = options.padding == kSame ? Sliding::Padding::SameUpper : Sliding::Padding::Given};
   return transposedConvolution(step, 0, step.input(2), sliding, {declared->Get(1), declared->Get(2)});
 }
 
@@ -107,9 +112,11 @@ Node* fullyConnected(Instruction& step) {
   step.flag(3);  // how it would quantise its input dynamically
   step.byte(4);  // the bias's type
   if (!step.flag(2)) x = reshapeOpen(graph, x, {-1, weights->shape[1]});
-  // Its input stays floats: TFLite would round each row by its own range, where our kernel has one for many rows.
+  // Its input stays floats: TFLite would round each row by its own range, where our kernel has one for many
+  // rows.
   x = matrixProduct(graph, x, graph.transpose(weights, {1, 0}));
-  if (Node* bias = biasAt(step, 2, 0)) x = graph.binary(Arithmetic::Add, x, graph.reshape(bias, {weights->shape[0]}));
+  if (Node* bias = biasAt(step, 2, 0))
+    x = graph.binary(Arithmetic::Add, x, graph.reshape(bias, {weights->shape[0]}));
   return step.activated(x, 0);
 }
 
@@ -142,7 +149,8 @@ Node* resize(Instruction& step, bool isNearest) {
     }
     return result;
   };
-  return channelsLast(step, resizeImage(step.graph, x, blends(x->size(2), sides[0]), blends(x->size(3), sides[1])));
+  return channelsLast(step,
+                      resizeImage(step.graph, x, blends(x->size(2), sides[0]), blends(x->size(3), sides[1])));
 }
 
 // These two surround a convolution that old converters could not dilate.
@@ -172,7 +180,8 @@ Node* batchToSpace(Instruction& step) {
   const auto [block, crops] = Blocks(step);
   const Shape& in = step.input(0)->shape;
   Node* x = reshapeOpen(graph, step.input(0), {block[0], block[1], -1, in[1], in[2], in[3]});
-  x = reshapeOpen(graph, graph.transpose(x, {2, 3, 0, 4, 1, 5}), {-1, in[1] * block[0], in[2] * block[1], in[3]});
+  x = reshapeOpen(graph, graph.transpose(x, {2, 3, 0, 4, 1, 5}),
+                  {-1, in[1] * block[0], in[2] * block[1], in[3]});
   return pad(graph, pad(graph, x, 1, -crops[0], -crops[1]), 2, -crops[2], -crops[3]);
 }
 

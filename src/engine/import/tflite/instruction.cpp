@@ -6,13 +6,14 @@ namespace saccade::engine::from_tflite {
 
 using flatbuffers::FieldIndexToOffset;
 
-Instruction::Instruction(Graph& graph, Bytes file, const tflite::SubGraph& subgraph, const tflite::Operator& step,
-                         std::vector<Node*> inputs)
+Instruction::Instruction(Graph& graph, Bytes file, const tflite::SubGraph& subgraph,
+                         const tflite::Operator& step, std::vector<Node*> inputs)
     : graph(graph),
       file_(file),
       subgraph_(subgraph),
       step_(step),
-      options_(step.options_type() != 0 ? reinterpret_cast<const flatbuffers::Table*>(step.options()) : nullptr),
+      options_(step.options_type() != 0 ? reinterpret_cast<const flatbuffers::Table*>(step.options())
+                                        : nullptr),
       inputs_(std::move(inputs)),
       inputsRead_(inputs_.size()) {}
 
@@ -34,7 +35,9 @@ std::vector<Node*> Instruction::allInputs() {
   return all;
 }
 
-int Instruction::axisAt(size_t index, int rank) { return checkedAxis(integersOf(graph.reshape(input(index), {}))[0], rank); }
+int Instruction::axisAt(size_t index, int rank) {
+  return checkedAxis(integersOf(graph.reshape(input(index), {}))[0], rank);
+}
 
 const tflite::Tensor& Instruction::inputTensor(size_t index) const {
   require(index < inputs_.size() && inputs_[index] != nullptr, "an input is missing");
@@ -50,7 +53,8 @@ Value Instruction::option(int field, Value fallback) {
   optionsRead_ |= 1U << field;
   if (options_ == nullptr) return fallback;
   const flatbuffers::Verifier verifier(file_.data(), file_.size());
-  if (!options_->VerifyField<Value>(verifier, FieldIndexToOffset(field), sizeof(Value))) tflite::failDamaged();
+  if (!options_->VerifyField<Value>(verifier, FieldIndexToOffset(field), sizeof(Value)))
+    tflite::failDamaged();
   return options_->GetField<Value>(FieldIndexToOffset(field), fallback);
 }
 

@@ -7,8 +7,8 @@
 
 namespace saccade::engine::from_tflite {
 
-// One TFLite operator, while it is being expressed in our operations. It notes which options and inputs were asked
-// for, so that one that nobody understood cannot go unnoticed. Quantised inputs are real values.
+// One TFLite operator, while it is being expressed in our operations. It notes which options and inputs were
+// asked for, so that one that nobody understood cannot go unnoticed. Quantised inputs are real values.
 class Instruction {
  public:
   Instruction(Graph& graph, Bytes file, const tflite::SubGraph& subgraph, const tflite::Operator& step,

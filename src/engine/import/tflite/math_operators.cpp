@@ -42,7 +42,8 @@ int lastAxisOf(const Node* x) { return checkedAxis(-1, x->rank()); }
 Node* softmax(Instruction& step) {
   Node* x = step.input(0);
   const float factor = step.real(0);
-  return step.graph.softmax(factor == 1 ? x : step.graph.binary(Arithmetic::Multiply, x, factor), lastAxisOf(x));
+  return step.graph.softmax(factor == 1 ? x : step.graph.binary(Arithmetic::Multiply, x, factor),
+                            lastAxisOf(x));
 }
 
 Node* unitLength(Instruction& step) {
@@ -50,7 +51,8 @@ Node* unitLength(Instruction& step) {
   Graph& graph = step.graph;
   Node* x = step.input(0);
   require(step.byte(0) == 0, "its activation is unknown");
-  Node* length = graph.unary({Function::Sqrt}, graph.reduce(Reduction::Sum, squared(graph, x), lastAxisOf(x)));
+  Node* length =
+      graph.unary({Function::Sqrt}, graph.reduce(Reduction::Sum, squared(graph, x), lastAxisOf(x)));
   return graph.binary(Arithmetic::Divide, x, clip(graph, length, kShortest, kInfinity));
 }
 
@@ -70,7 +72,8 @@ Node* argMax(Instruction& step, Node* x) {
 
 Node* topK(Instruction& step) {
   Node* x = step.input(0);
-  step.outputs = {step.graph.topIndices(x, lastAxisOf(x), integersOf(step.graph.reshape(step.input(1), {}))[0])};
+  step.outputs = {
+      step.graph.topIndices(x, lastAxisOf(x), integersOf(step.graph.reshape(step.input(1), {}))[0])};
   return step.graph.gather(x, step.outputs[0], lastAxisOf(x));
 }
 

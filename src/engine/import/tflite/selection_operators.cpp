@@ -12,8 +12,8 @@ namespace {
 constexpr int kMostSelected = 1 << 20;
 
 // A field of each candidate, and then zeros up to `rows`.
-Node* column(Graph& graph, const std::vector<Candidate>& candidates, int64_t rows, double (*field)(const Candidate&),
-             DataType type = DataType::Float32) {
+Node* column(Graph& graph, const std::vector<Candidate>& candidates, int64_t rows,
+             double (*field)(const Candidate&), DataType type = DataType::Float32) {
   std::vector<double> values(rows);
   std::ranges::transform(candidates, values.begin(), field);
   return graph.constant({rows}, values, type);
@@ -24,7 +24,8 @@ double scoreOf(const Candidate& candidate) { return candidate.score; }
 Node* nonMaxSuppression(Instruction& step, bool givesScores) {
   Graph& graph = step.graph;
   const Node* scores = step.input(1);
-  require(scores->rank() == 1 && step.input(0)->shape == Shape{scores->shape[0], 4}, "its boxes and scores do not fit");
+  require(scores->rank() == 1 && step.input(0)->shape == Shape{scores->shape[0], 4},
+          "its boxes and scores do not fit");
   require(!givesScores || scalarOf(step.input(5)) == 0, "it lowers scores where it should drop boxes");
   const int64_t limit = integersOf(graph.reshape(step.input(2), {}))[0];
   require(limit >= 0 && limit <= kMostSelected, "its count does not fit");
@@ -34,13 +35,15 @@ Node* nonMaxSuppression(Instruction& step, bool givesScores) {
   const double scoreThreshold = scalarOf(step.input(4));
   std::vector<Candidate> candidates;
   for (int i = 0; i < std::ssize(values); ++i) {
-    if (values[i] > scoreThreshold) candidates.push_back({.score = values[i], .index = i, .box = boxBetween(&corners[4 * i])});
+    if (values[i] > scoreThreshold)
+      candidates.push_back({.score = values[i], .index = i, .box = boxBetween(&corners[4 * i])});
   }
   // An overlap that only reaches the threshold drops a box too.
   keepDistinct(candidates, std::nextafter(static_cast<float>(scalarOf(step.input(3))), -1.F), limit);
   if (givesScores) step.outputs.push_back(column(graph, candidates, limit, scoreOf));
   step.outputs.push_back(graph.scalar(static_cast<double>(candidates.size()), DataType::Int32));
-  return column(graph, candidates, limit, [](const Candidate& kept) -> double { return kept.index; }, DataType::Int32);
+  return column(
+      graph, candidates, limit, [](const Candidate& kept) -> double { return kept.index; }, DataType::Int32);
 }
 
 // The options of TFLite_Detection_PostProcess, which are a FlexBuffer's map of numbers.
@@ -90,7 +93,8 @@ Node* detectionPostProcess(Instruction& step) {
   const auto threshold = static_cast<float>(options["nms_score_threshold"]);
   const int rows = options.count("max_detections");
 
-  // Each anchor's best among these classes competes with the others'. The first score may be the background's.
+  // Each anchor's best among these classes competes with the others'. The first score may be the
+  // background's.
   const auto select = [&](int firstClass, int endClass, int limit) {
     std::vector<Candidate> candidates;
     for (int anchor = 0; anchor < offsets->size(1); ++anchor) {
@@ -99,10 +103,17 @@ Node* detectionPostProcess(Instruction& step) {
       if (!(*best >= threshold)) continue;
       const float* offset = &encoded[anchor * offsets->size(2)];
       const float* from = &anchors[4 * anchor];
-      const auto centre = [&](int i) { return static_cast<float>(offset[i] / scales[i] * from[2 + i] + from[i]); };
-      const auto half = [&](int i) { return std::exp(static_cast<float>(offset[2 + i] / scales[2 + i])) * from[2 + i] / 2; };
-      candidates.push_back({*best, static_cast<int32_t>(best - byClass), anchor,
-                            {centre(0) - half(0), centre(1) - half(1), centre(0) + half(0), centre(1) + half(1)}});
+      const auto centre = [&](int i) {
+        return static_cast<float>(offset[i] / scales[i] * from[2 + i] + from[i]);
+      };
+      const auto half = [&](int i) {
+        return std::exp(static_cast<float>(offset[2 + i] / scales[2 + i])) * from[2 + i] / 2;
+      };
+      candidates.push_back(
+          {*best,
+           static_cast<int32_t>(best - byClass),
+           anchor,
+           {centre(0) - half(0), centre(1) - half(1), centre(0) + half(0), centre(1) + half(1)}});
     }
     keepDistinct(candidates, options["nms_iou_threshold"], limit);
     return candidates;
@@ -122,11 +133,13 @@ Node* detectionPostProcess(Instruction& step) {
   }
   std::vector<double> corners;
   for (const Candidate& candidate : kept) {
-    for (const float side : {candidate.box.x1, candidate.box.y1, candidate.box.x2, candidate.box.y2}) corners.push_back(side);
+    for (const float side : {candidate.box.x1, candidate.box.y1, candidate.box.x2, candidate.box.y2})
+      corners.push_back(side);
   }
   corners.resize(4 * rows);
   const auto classOf = [](const Candidate& candidate) -> double { return candidate.classId; };
-  step.outputs = {insertAxis(graph, column(graph, kept, rows, classOf), 0), insertAxis(graph, column(graph, kept, rows, scoreOf), 0),
+  step.outputs = {insertAxis(graph, column(graph, kept, rows, classOf), 0),
+                  insertAxis(graph, column(graph, kept, rows, scoreOf), 0),
                   graph.constant({1}, {static_cast<double>(kept.size())})};
   return graph.constant({1, rows, 4}, corners);
 }

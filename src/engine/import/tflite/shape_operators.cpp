@@ -57,7 +57,8 @@ Node* splitEvenly(Instruction& step) {
   Node* x = step.input(1);
   const int axis = step.axisAt(0, x->rank());
   step.integer(0);  // the number of outputs
-  return firstOf(step, split(step.graph, x, axis, Shape(step.outputCount(), x->size(axis) / step.outputCount())));
+  return firstOf(step,
+                 split(step.graph, x, axis, Shape(step.outputCount(), x->size(axis) / step.outputCount())));
 }
 
 Node* splitBySizes(Instruction& step) {
@@ -114,8 +115,8 @@ Node* stridedSlice(Instruction& step) {
         require(steps[entry] > 0, "its lists do not fit");
         x = take(graph, x, graph.scalar(is(OpenStart, entry) ? 0 : starts[entry], DataType::Int64), axis);
       } else {
-        x = sliceBetween(graph, x, axis++, is(OpenStart, entry) ? -far : starts[entry], is(OpenEnd, entry) ? far : ends[entry],
-                         steps[entry]);
+        x = sliceBetween(graph, x, axis++, is(OpenStart, entry) ? -far : starts[entry],
+                         is(OpenEnd, entry) ? far : ends[entry], steps[entry]);
       }
     }
   }
@@ -156,7 +157,8 @@ Node* gather(Instruction& step) {
 
 Node* reverse(Instruction& step) {
   Node* x = step.input(0);
-  for (const int64_t axis : integersOf(step.input(1))) x = reversed(step.graph, x, checkedAxis(axis, x->rank()));
+  for (const int64_t axis : integersOf(step.input(1)))
+    x = reversed(step.graph, x, checkedAxis(axis, x->rank()));
   return x;
 }
 

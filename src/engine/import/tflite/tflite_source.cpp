@@ -16,7 +16,8 @@ std::string_view textOf(const flatbuffers::String* text) {
 const Operator* findOperator(const tflite::OperatorCode& code) {
   for (const auto table : {imageOperators(), mathOperators(), shapeOperators(), selectionOperators()}) {
     for (const Operator& row : table) {
-      if (row.number == numberOf(code) && (row.number != tflite::kCustomOperator || row.name == textOf(code.custom_code())))
+      if (row.number == numberOf(code) &&
+          (row.number != tflite::kCustomOperator || row.name == textOf(code.custom_code())))
         return &row;
     }
   }
@@ -39,7 +40,8 @@ Grid activationGrid(const tflite::Tensor& tensor) {
 Node* asDeclared(Graph& graph, Node* result, const tflite::Tensor& tensor) {
   if (const Grid grid = activationGrid(tensor); grid.exists()) return quantize(graph, result, grid);
   const DataType type = typeOf(tensor);
-  require(result->isFloat() == (type == DataType::Float32 || type == DataType::Float16), "its output has another type");
+  require(result->isFloat() == (type == DataType::Float32 || type == DataType::Float16),
+          "its output has another type");
   return graph.cast(result, type);
 }
 
@@ -53,7 +55,8 @@ class TfliteSource final : public Source {
     outputs = valuesIn(subgraph_.outputs(), 0);
     for (const tflite::Operator* step : *subgraph_.operators()) {
       const from_tflite::Operator* row = rows_.emplace_back(findOperator(codeOf(*step)));
-      operators.push_back({valuesIn(step->inputs(), kOmitted), valuesIn(step->outputs(), 0), row != nullptr ? row->name : "",
+      operators.push_back({valuesIn(step->inputs(), kOmitted), valuesIn(step->outputs(), 0),
+                           row != nullptr ? row->name : "",
                            row != nullptr && row->trait == from_tflite::Operator::Selects});
     }
   }
@@ -77,28 +80,33 @@ class TfliteSource final : public Source {
     Node* node = graph.stored(shape, typeOf(tensor), bytes);
     const std::vector<Quantization> entries = quantizationOf(tensor);
     graph.spend(std::ssize(entries));
-    return entries.empty() ? node : decode(graph, node, entries, tensor.quantization()->quantized_dimension());
+    return entries.empty() ? node
+                           : decode(graph, node, entries, tensor.quantization()->quantized_dimension());
   }
 
   std::vector<Node*> express(Graph& graph, size_t index, std::vector<Node*> operands) const override {
     const tflite::Operator& stated = *subgraph_.operators()->Get(index);
     const from_tflite::Operator& row = *rows_[index];
-    require(stated.options_type() == 0 || stated.options_type() == row.optionsType, "it has the options of another operator");
+    require(stated.options_type() == 0 || stated.options_type() == row.optionsType,
+            "it has the options of another operator");
     Instruction step(graph, file_, subgraph_, stated, std::move(operands));
     Node* first = row.express(step);
     step.checkAllUnderstood();
     step.outputs.insert(step.outputs.begin(), first);
     require(step.outputs.size() == step.outputCount(), "it has another number of outputs");
     if (row.trait == from_tflite::Operator::CopiesCodes)
-      require(activationGrid(step.outputTensor()) == activationGrid(step.inputTensor(0)), "its output has another scale");
-    for (size_t i = 0; i < step.outputs.size(); ++i) step.outputs[i] = asDeclared(graph, step.outputs[i], step.outputTensor(i));
+      require(activationGrid(step.outputTensor()) == activationGrid(step.inputTensor(0)),
+              "its output has another scale");
+    for (size_t i = 0; i < step.outputs.size(); ++i)
+      step.outputs[i] = asDeclared(graph, step.outputs[i], step.outputTensor(i));
     return std::move(step.outputs);
   }
 
   [[nodiscard]] std::string kindOf(size_t index) const override {
     const tflite::OperatorCode& code = codeOf(*subgraph_.operators()->Get(index));
-    return numberOf(code) == tflite::kCustomOperator ? std::string(textOf(code.custom_code()))
-                                                     : saccade::concat({"with TFLite's number ", numberOf(code)});
+    return numberOf(code) == tflite::kCustomOperator
+               ? std::string(textOf(code.custom_code()))
+               : saccade::concat({"with TFLite's number ", numberOf(code)});
   }
 
  private:
