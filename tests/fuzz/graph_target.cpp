@@ -17,6 +17,7 @@ void runGraph(Bytes bytes) {
   model.graph.inputs[0].shape.assign(4, kDynamic);
   if (isDetector || choices.below(4) == 3) damage(model, choices);
   std::vector<TensorInfo> declared;
+  declared.reserve(inputs.size());
   for (const onnx::ValueInfo& input : model.graph.inputs) declared.push_back({input.name, input.type});
   const auto network = exercise(model, declared, inputs, choices);
   if (!network || !isDetector) return;

@@ -32,12 +32,15 @@ class TfliteWriter {
  public:
   std::string write(const TfliteModel& model) {
     std::vector<Offset<tflite::Tensor>> tensors;
+    tensors.reserve(model.tensors.size());
     for (const auto& each : model.tensors) tensors.push_back(tensor(each));
     std::vector<Offset<tflite::Operator>> operators;
+    operators.reserve(model.operators.size());
     for (const auto& each : model.operators) operators.push_back(step(each));
     const std::vector graphs{
         tflite::CreateSubGraphDirect(builder_, &tensors, &model.inputs, &model.outputs, &operators)};
     std::vector<Offset<tflite::Buffer>> buffers;
+    buffers.reserve(model.buffers.size());
     for (const auto& data : model.buffers) buffers.push_back(tflite::CreateBuffer(builder_, list(data)));
     buffers.push_back(tflite::CreateBuffer(builder_, 0, 64, 8));  // one that is said to lie outside
     tflite::FinishModelBuffer(builder_, tflite::CreateModelDirect(builder_, 3, &codes_, &graphs, &buffers));

@@ -73,14 +73,15 @@ const allowedInHead = () => (value) => (Math.abs(value) <= 1 ? 0.0002 : 0.02);
 // Further down an end-to-end head's rows, scores are so close that rounding decides their order. With dynamic
 // quantisation it may decide that of any, which leaves the scores themselves.
 const SCORE = 4;
-const scoresOf = (width) => (rows) => rows.filter((_, i) => i % width === SCORE);
+// Else the one or two largest scores would make up all of the average error.
+const logarithms = (scores) => scores.map(Math.log);
+const scoresOf = (width) => (rows) => logarithms(rows.filter((_, i) => i % width === SCORE));
 const VIEWS = {
   "models/yolo26n_end2end_fp16.onnx": (rows, expected) =>
     rows.filter((_, i) => i < 5 * 6 || expected[i - (i % 6) + SCORE] >= 0.01),
   "models/yolo26n-obb_int8.tflite": scoresOf(7),
   "zoo/user_plate_yolo_int8.tflite": scoresOf(6),
-  // One or two of the probabilities would make up all of the average error.
-  "models/yolo26n-cls_int8.tflite": (probabilities) => probabilities.map(Math.log),
+  "models/yolo26n-cls_int8.tflite": logarithms,
 };
 
 async function expectSameOutputs(file, blob, recorded) {

@@ -16,10 +16,10 @@ MICROSOFT = "com.microsoft"
 class RandomGraph(Dice):
     """Grows node by node. onnxruntime runs each at once, which rejects invalid ones and gives the shapes."""
 
-    def __init__(self, seed: int, oldest_opset: int = 9) -> None:
+    def __init__(self, seed: int, oldest_opset: int = 9, newest_opset: int = OPSETS[-1]) -> None:
         super().__init__(seed)
         self.seed = seed
-        self.opset = self.pick(*(opset for opset in OPSETS if opset >= oldest_opset))
+        self.opset = self.pick(*(opset for opset in OPSETS if oldest_opset <= opset <= newest_opset))
         self.nodes: list[onnx.NodeProto] = []
         self.constants: set[str] = set()
         shape = [self.pick(1, 1, 2), self.channels(), self.between(1, 22), self.between(1, 22)]

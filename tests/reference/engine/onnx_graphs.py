@@ -4,7 +4,14 @@ from engine.cases import Case, if_large
 from engine.growing_onnx import RandomGraph
 from engine.onnx_logic_steps import LOGIC_STEPS
 from engine.onnx_odd_steps import ODD_STEPS
-from engine.onnx_quantized_steps import CHAINS, FLOAT_RESULT_STEPS, LAYERS, QuantizedGraph, dynamic_layer
+from engine.onnx_quantized_steps import (
+    CHAINS,
+    FLOAT_RESULT_STEPS,
+    LAYERS,
+    NEWEST_OPSET,
+    QuantizedGraph,
+    dynamic_layer,
+)
 from engine.onnx_steps import IMAGE_STEPS, OTHER_STEPS, activation, function, usual_conv
 from engine.onnx_transformer_steps import TRANSFORMER_STEPS
 
@@ -31,7 +38,7 @@ def odd_case(seed: int) -> Case:
 
 
 def dynamic_case(seed: int) -> Case | None:
-    return if_large(RandomGraph(seed, oldest_opset=11).grow([dynamic_layer], 1))
+    return if_large(RandomGraph(seed, oldest_opset=11, newest_opset=NEWEST_OPSET).grow([dynamic_layer], 1))
 
 
 def quantized_case(seed: int) -> Case:

@@ -10,6 +10,8 @@ from onnx import helper
 
 from engine import onnx_steps
 
+NEWEST_OPSET = 27  # in which onnxruntime quantises
+
 type Quantized = list[str]  # the names of the integers, their scale and their zero point
 
 
@@ -17,7 +19,7 @@ class QuantizedGraph(RandomGraph):
     """Each of its floats comes from a DequantizeLinear."""
 
     def __init__(self, seed: int) -> None:
-        super().__init__(seed, oldest_opset=10)
+        super().__init__(seed, oldest_opset=10, newest_opset=NEWEST_OPSET)
         self.kind: type = self.pick(np.uint8, np.int8)
         self.integers_of: dict[str, Quantized] = {}
         self.floats = [self.requantize("x")]
