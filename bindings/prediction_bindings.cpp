@@ -56,21 +56,26 @@ val takeColumns(Prediction& source) {
   DetectionColumns columns;
   for (const Detection& found : prediction.detections) columns.add(found);
   columns.add(prediction.classification);
-  return object({{"xyxy", copy(columns.xyxy)},
-                 {"conf", copy(columns.conf)},
-                 {"cls", copy(columns.cls)},
-                 {"obb", copy(columns.obb)},
-                 {"keypoints", copy(columns.keypoints)},
-                 {"maskAreas", copy(columns.maskAreas)},
-                 {"maskEnds", copy(columns.maskEnds)},
-                 {"maskRuns", copy(columns.maskRuns)},
-                 {"outlines", copy(columns.outlines)},
-                 {"topIds", copy(columns.topIds)},
-                 {"topScores", copy(columns.topScores)},
-                 {"mapSize", fromSize(prediction.mapSize)},
-                 {"classMap", copy(prediction.classMap)},
-                 {"values", copy(prediction.values)},
-                 {"rgba", copy(prediction.rgba)}});
+  // Each array costs a message some microseconds, so the empty ones are left out.
+  val out = object({{"mapSize", fromSize(prediction.mapSize)}});
+  const auto add = [&](const char* name, const auto& column) {
+    if (!column.empty()) out.set(name, copy(column));
+  };
+  add("xyxy", columns.xyxy);
+  add("conf", columns.conf);
+  add("cls", columns.cls);
+  add("obb", columns.obb);
+  add("keypoints", columns.keypoints);
+  add("maskAreas", columns.maskAreas);
+  add("maskEnds", columns.maskEnds);
+  add("maskRuns", columns.maskRuns);
+  add("outlines", columns.outlines);
+  add("topIds", columns.topIds);
+  add("topScores", columns.topScores);
+  add("classMap", prediction.classMap);
+  add("values", prediction.values);
+  add("rgba", prediction.rgba);
+  return out;
 }
 
 val cropAreas(const Prediction& prediction, const Image& image) {

@@ -74,7 +74,8 @@ export interface PredictJob {
 export interface RawResult {
   size: Size;
   speed: Speed;
-  columns: Columns;
+  /** Without those that are empty. */
+  columns: Partial<Columns>;
 }
 
 /** An input's elements, in float32 or else in the input's own type. */

@@ -25,6 +25,28 @@ export interface Vocabulary {
   classifierNames: Names;
 }
 
+function withEmptyOnes(columns: Partial<Columns>): Columns {
+  const [floats, ints] = [new Float32Array(), new Int32Array()];
+  return {
+    xyxy: floats,
+    conf: floats,
+    cls: ints,
+    obb: floats,
+    keypoints: floats,
+    maskAreas: ints,
+    maskEnds: ints,
+    maskRuns: ints,
+    outlines: ints,
+    topIds: ints,
+    topScores: floats,
+    mapSize: { width: 0, height: 0 },
+    classMap: new Uint16Array(),
+    values: floats,
+    rgba: new Uint8Array(),
+    ...columns,
+  };
+}
+
 const nameOf = (names: Names, id: number) => names[id] ?? `class_${id}`;
 
 /** The `index`th of `count` equal parts. For so few values, a copy is quicker to make than a view. */
@@ -88,7 +110,8 @@ function detections(
 }
 
 export function toResult(raw: RawResult, vocabulary: Vocabulary): Result {
-  const { columns, size, speed } = raw;
+  const { size, speed } = raw;
+  const columns = withEmptyOnes(raw.columns);
   const { task, names } = vocabulary;
   const facts: ResultFacts = { task, names, origShape: [size.height, size.width], speed };
   switch (task) {

@@ -46,7 +46,7 @@ export interface CoreImage extends Handle {
 }
 
 export interface Prediction extends Handle {
-  columns(): Columns;
+  columns(): Partial<Columns>;
   cropAreas(image: CoreImage): Rect[];
   setClassification(index: number, crop: Prediction): void;
 }
