@@ -7,9 +7,9 @@
 
 namespace saccade::engine {
 
-// A network, whatever file it came from. Each method checks its operands, works out the output's shape, and folds
-// constants. Each also moves a Transpose from its operands to its result, where the next one cancels it: so a
-// channels-last file gives the same graph as a channels-first one.
+// A network, whatever file it came from. Each method checks its operands, works out the output's shape, and
+// folds constants. Each also moves a Transpose from its operands to its result, where the next one cancels
+// it: so a channels-last file gives the same graph as a channels-first one.
 class Graph {
  public:
   std::vector<Node*> inputs;
@@ -18,7 +18,7 @@ class Graph {
   bool mustFold = false;    // refuses what would be left to the kernels
 
   Node* add(Node node);
-  Node* constant(Shape shape, const std::vector<double>& values, DataType type = DataType::Float32);
+  Node* constant(const Shape& shape, const std::vector<double>& values, DataType type = DataType::Float32);
   Node* scalar(double value, DataType type = DataType::Float32) { return constant({}, {value}, type); }
   // A view of a file's row-major elements.
   Node* stored(Shape shape, DataType type, Bytes bytes);

@@ -12,7 +12,8 @@ class Sweep {
   Sweep(Graph& graph, std::initializer_list<Rule> rules);
 
   // Uses are counted once, before the sweep, and a replacement takes over those of the node that it replaces.
-  // The count is never too low.
+  // The nodes that a rule adds are not counted, so rules that change a node in place get a sweep of their
+  // own.
   [[nodiscard]] int usesOf(const Node* node) const;
   [[nodiscard]] bool isUsedOnce(const Node* node) const { return usesOf(node) == 1; }
 
@@ -32,8 +33,8 @@ std::optional<Scaling> scalingOf(const Node* node);
 // The values of a constant that varies along no other axis of `node` than this one, for each index of it.
 std::optional<std::vector<float>> valuesAlong(const Node& constant, const Node& node, int axis);
 
-// Makes `node`, which multiplies or offsets its input number `side` along one axis, part of the gain and the bias
-// that the input already has. An empty gain is 1. Returns whether it could.
+// Makes `node`, which multiplies or offsets its input number `side` along one axis, part of the gain and the
+// bias that the input already has. An empty gain is 1. Returns whether it could.
 bool mergeAffine(const Node& node, size_t side, int axis, std::vector<float>& gain, std::vector<float>& bias);
 
 // slices.cpp
