@@ -16,7 +16,9 @@ const Method* integerMethodFor(const op::Conv& conv) {
                                      scaleStrides[2] * (weights.layout.sizes[2] - 1) == 0 &&
                                      scaleStrides[3] * (weights.layout.sizes[3] - 1) == 0;
   // A gate changes which pixels there are, and with them the range that they would be rounded by.
-  const bool hasByteInput = hasByteCodes(conv.inputGrid) || (conv.mayRoundInput && !conv.gate);
+  // A picture's few channels are on a grid of 256 levels already, which another would only blur.
+  const bool roundsByRange = conv.mayRoundInput && !conv.gate && weights.layout.sizes[1] > 4;
+  const bool hasByteInput = hasByteCodes(conv.inputGrid) || roundsByRange;
   if (!hasScaleForEachOutput || !hasByteInput || !kernels::fitsIntegers(conv.window, weights.layout.sizes[1]))
     return nullptr;
   const int middle = weights.stored == DataType::Int8 ? 0 : 128;

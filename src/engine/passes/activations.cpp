@@ -25,7 +25,8 @@ class Formula {
   [[nodiscard]] Samples operator()(const Samples& x) const {
     std::vector<Samples> values;
     const auto valuesOf = [&](const Node* node) {
-      if (node->isConstant()) return Samples(x.size(), static_cast<float>(*node->uniformValue()));
+      if (node != source_ && node->isConstant())
+        return Samples(x.size(), static_cast<float>(*node->uniformValue()));
       return node == source_ ? x : values[std::ranges::find(nodes_, node) - nodes_.begin()];
     };
     for (const Node* node : nodes_) {

@@ -97,9 +97,6 @@ def static_layers(model: onnx.ModelProto, feeds: dict[str, np.ndarray]) -> Itera
 
 def dynamic_layers(model: onnx.ModelProto, feeds: dict[str, np.ndarray]) -> Iterator[Layer]:
     """A layer goes from a DynamicQuantizeLinear to the Mul that puts its scale back."""
-    # A photo's 256 levels lie on the reference's own grid, which would leave it no error to compare with.
-    dither = np.random.default_rng(0).random
-    feeds = {name: pixels + dither(pixels.shape, np.float32) / 255 for name, pixels in feeds.items()}
     nodes = list(model.graph.node)
     readers = {name: node for node in nodes for name in node.input}
     sources = [node.input[0] for node in nodes if node.op_type == "DynamicQuantizeLinear"]

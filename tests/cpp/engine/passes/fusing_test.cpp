@@ -56,6 +56,12 @@ TEST_F(Fusing, ACurveThatIsNearlyAGeluStaysAsItIs) {
   EXPECT_EQ(kernelsOf(gelu(tokens(), 1.42F)), Kernels(4, "combine"));
 }
 
+TEST_F(Fusing, ASliceThatTurnsOutConstantIsNoActivationsInput) {
+  const auto joined = w.concat({weights({1, kWidth, 4, 6}), "x"}, 1);
+  const auto part = w.split(joined, 1, {kWidth, kWidth})[0];
+  EXPECT_FALSE(kernelsOf(gelu(part, 1.42F)).empty());
+}
+
 TEST_F(Fusing, ALayerNormalizationThatIsSpelledOutIsOneStep) {
   const auto mean = [&](const std::string& x) {
     return w.node("ReduceMean", {x}, {Attribute::ofInts("axes", {-1})});
