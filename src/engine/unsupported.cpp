@@ -1,6 +1,5 @@
 #include "engine/unsupported.h"
 
-#include "base/error.h"
 #include "base/limits.h"
 
 namespace saccade::engine {

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 
-#include "base/text.h"
+#include "base/error.h"
 
 namespace saccade::engine {
 
 // The graph holds something that this engine does not fully understand. The message says what.
-class Unsupported : public std::runtime_error {
+class Unsupported : public Error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Unsupported(const std::string& reason)
+      : Error(ErrorKind::ModelLoad, "engine-unsuitable", reason) {}
 };
 
 // Both throw Unsupported.

@@ -8,10 +8,6 @@
 
 namespace saccade {
 
-void Executor::failOnBuiltin(std::initializer_list<TextPart> reason) {
-  fail(ErrorKind::ModelLoad, "engine-unsuitable", reason);
-}
-
 void Executor::expect(std::vector<engine::InputShape> shapes, bool areFinal) {
   shapes_ = std::move(shapes);
   isPlanned_ = true;
@@ -70,14 +66,8 @@ void Executor::reshape(const std::vector<engine::InputShape>& shapes) {
 
 void Executor::plan(const std::vector<engine::InputShape>& shapes) {
   if (isPlanned_ && shapes == shapes_) return;
-  try {
-    network_->plan(shapes);
-  } catch (const engine::Unsupported& reason) {
-    failOnBuiltin({reason.what()});
-  } catch (...) {
-    isPlanned_ = false;
-    throw;
-  }
+  isPlanned_ = false;
+  network_->plan(shapes);
   shapes_ = shapes;
   isPlanned_ = true;
 }
@@ -104,12 +94,8 @@ engine::InputShape Executor::shapeOf(const InputSpec& spec, Size canvas) {
 }
 
 void Executor::run(float scoreFloor, int scoreCount) {
-  try {
-    const std::span<const TensorView> given = network_->run(scoreFloor, scoreCount);
-    views_.assign(given.begin(), given.end());
-  } catch (const engine::Unsupported& reason) {
-    failOnBuiltin({reason.what()});
-  }
+  const std::span<const TensorView> given = network_->run(scoreFloor, scoreCount);
+  views_.assign(given.begin(), given.end());
   // ONNX's integers carry no scale of their own, so the engine gives them as they are.
   if (file_.header().format != ModelFormat::Onnx) return;
   for (size_t index = 0; index < views_.size(); ++index) {
@@ -124,11 +110,7 @@ void Executor::run(float scoreFloor, int scoreCount) {
 }
 
 std::vector<engine::LayerTime> Executor::profile(float scoreFloor, int scoreCount) {
-  try {
-    return network_->profile(scoreFloor, scoreCount);
-  } catch (const engine::Unsupported& reason) {
-    failOnBuiltin({reason.what()});
-  }
+  return network_->profile(scoreFloor, scoreCount);
 }
 
 std::span<uint8_t> Executor::outputBuffer(size_t index, const Shape& shape) {

@@ -67,7 +67,6 @@ class Executor {
 
   [[nodiscard]] bool isBuiltin() const { return network_ != nullptr; }
   [[nodiscard]] const ModelFile& file() const { return file_; }
-  [[noreturn]] static void failOnBuiltin(std::initializer_list<TextPart> reason);
 
  private:
   struct Output {

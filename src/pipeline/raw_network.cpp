@@ -107,8 +107,8 @@ void RawNetwork::writeFloats(const TensorInfo& declared, bool asFloat, std::span
   }
   widenToFloat(staged_, asFloat ? DataType::Float32 : declared.type, scaleOf(declared), out);
   if (holdsLargeIntegers(declared.type, out)) {
-    failOnBuiltin({"The builtin engine takes whole numbers only up to ", engine::kLargestInputInteger,
-                   ", and \"", declared.name, "\" holds a larger one."});
+    engine::refuse({"The builtin engine takes whole numbers only up to ", engine::kLargestInputInteger,
+                    ", and \"", declared.name, "\" holds a larger one."});
   }
 }
 

@@ -211,7 +211,8 @@ describe("a video that is stored sideways", () => {
     "by %i degrees is upright as an element, in a stream, and as a VideoFrame",
     async ([degrees, upright]) => {
       const video = await playing(URL.createObjectURL(turnedVideo(degrees)));
-      // WebKit can show a first frame before it has read the rotation.
+      // WebKit can show a first frame before it has read the rotation, and does so again each time that it loops.
+      Object.assign(video, { loop: false }).pause();
       await expect.poll(() => shownByBrowser(video), soon).toBe(upright);
       expect(await seen(video)).toBe(upright);
 

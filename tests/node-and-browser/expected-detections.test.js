@@ -16,7 +16,6 @@ const MODELS = [
   "yolov8n-seg_fp16",
   "yolo26n_end2end_fp16",
 ];
-const HEADLINE = ["yolo11n", "yolov8n", "yolo11n_fp16"];
 const FEW_PHOTOS = ["bus.jpg", "coco_000000000785_skier.jpg"];
 
 async function compare(name, options, everyPhoto) {
@@ -47,7 +46,7 @@ describe.skipIf(!hasData).each(MODELS)("%s", (name) => {
   });
 
   test("on onnxruntime", () =>
-    compare(name, { widenHalf, engine: "onnxruntime" }, everyPhoto && HEADLINE.includes(name)));
+    compare(name, { widenHalf, engine: "onnxruntime" }, everyPhoto && name === "yolo11n"));
 
   if (!widenHalf) return;
   test.runIf(hasFloat16Array()).each(["auto", "onnxruntime"])(

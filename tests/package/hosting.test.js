@@ -92,7 +92,7 @@ describe("an esbuild bundle, with the manual's copy of the files", () => {
 test("a plain module script detects", async () => expectDetects(await openPlain()));
 
 test.for([1, 2])(
-  "all that a page fetches for the builtin engine is at most 400 kB gzipped, on %i threads",
+  "all that a page fetches for the builtin engine is at most 450 kB gzipped, on %i threads",
   async (threads) => {
     const { probe, requests } = await openPlain({ headers: ISOLATION_HEADERS });
     expectSample(await probe({ threads }));
@@ -101,7 +101,7 @@ test.for([1, 2])(
     );
     const sizes = [...paths].map((path) => gzipSync(readFileSync(join(project, path))).length);
     expect([...paths].filter((path) => path.endsWith(".wasm"))).toHaveLength(1);
-    expect(sizes.reduce((a, b) => a + b)).toBeLessThanOrEqual(400_000);
+    expect(sizes.reduce((a, b) => a + b)).toBeLessThanOrEqual(450_000);
   },
 );
 

@@ -101,6 +101,12 @@ function unplayable(cause: string): ImageLoadError {
   return new ImageLoadError("video-unplayable", `The video cannot be played: ${cause}.`);
 }
 
+function copyVideoTracks(from: MediaStream, to: MediaStream): void {
+  const wanted = from.getVideoTracks();
+  for (const track of wanted) to.addTrack(track);
+  for (const track of to.getVideoTracks()) if (!wanted.includes(track)) to.removeTrack(track);
+}
+
 /** Plays a stream in a video of its own. The stream's tracks stay the caller's. */
 export class MediaStreamFrames extends VideoFrames {
   private readonly stream: MediaStream;
@@ -109,13 +115,18 @@ export class MediaStreamFrames extends VideoFrames {
 
   constructor(stream: MediaStream, wake: () => void) {
     if (stream.getVideoTracks().length === 0) throw unplayable("the MediaStream has no video track");
+    // WebKit may show no frame until an audio track has given sound.
+    const shown = stream.getAudioTracks().length > 0 ? new MediaStream(stream.getVideoTracks()) : stream;
     super(
-      Object.assign(document.createElement("video"), { muted: true, playsInline: true, srcObject: stream }),
+      Object.assign(document.createElement("video"), { muted: true, playsInline: true, srcObject: shown }),
       wake,
     );
     this.stream = stream;
-    // No event tells of a stopped video track while an audio track goes on.
-    this.poll = setInterval(wake, END_POLL_MS);
+    // No event tells of a track that the caller stops, adds or removes.
+    this.poll = setInterval(() => {
+      copyVideoTracks(stream, shown);
+      wake();
+    }, END_POLL_MS);
     this.video.play().catch((error) => {
       this.error = unplayable(messageOf(error));
       wake();
