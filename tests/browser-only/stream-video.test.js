@@ -178,21 +178,14 @@ describe("a video that is stored sideways", () => {
   }
 
   /** Its size, and the initial of each quarter's colour. */
-  function quartersOf({ data, width, height }) {
+  async function seen(source) {
+    const { data, width, height } = await loadImage(source, placement);
     const colorAt = (x, y) => {
       const at = (y * height * width + x * width) * 4;
       return "KBGCRMYW"[data.subarray(at, at + 3).reduce((bits, level) => 2 * bits + (level >> 7), 0)];
     };
     const rows = [0.25, 0.75].map((y) => colorAt(0.25, y) + colorAt(0.75, y));
     return `${width}x${height} ${rows.join("/")}`;
-  }
-
-  const seen = async (source) => quartersOf(await loadImage(source, placement));
-
-  function shownByBrowser(video) {
-    const context = new OffscreenCanvas(video.videoWidth, video.videoHeight).getContext("2d");
-    context.drawImage(video, 0, 0, video.videoWidth, video.videoHeight);
-    return quartersOf(context.getImageData(0, 0, video.videoWidth, video.videoHeight));
   }
 
   test("is read once its seek has ended", async () => {
@@ -211,10 +204,11 @@ describe("a video that is stored sideways", () => {
     "by %i degrees is upright as an element, in a stream, and as a VideoFrame",
     async ([degrees, upright]) => {
       const video = await playing(URL.createObjectURL(turnedVideo(degrees)));
-      // WebKit can show a first frame before it has read the rotation, and does so again each time that it loops.
-      Object.assign(video, { loop: false }).pause();
-      await expect.poll(() => shownByBrowser(video), soon).toBe(upright);
+      // WebKit can show a first frame before it has turned the video's size.
+      await expect.poll(() => `${video.videoWidth}x${video.videoHeight}`, soon).toBe(upright.split(" ")[0]);
       expect(await seen(video)).toBe(upright);
+      // Resting, so that no turn of its loop begins just as the VideoFrame below is made.
+      Object.assign(video, { loop: false }).pause();
 
       const results = detector.stream(video, { keepFrame: true })[Symbol.asyncIterator]();
       const { value: result } = await results.next();

@@ -22,7 +22,7 @@ void runGraph(Bytes bytes) {
   const auto network = exercise(model, declared, inputs, choices);
   if (!network || !isDetector) return;
   const float floor = choices.real() / 4;
-  orRefusal([&] { return network->run(floor, choices.pick({3, 1})); });
+  network->run(floor, choices.pick({3, 1}));
 }
 
 }  // namespace

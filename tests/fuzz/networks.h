@@ -29,31 +29,20 @@ void plan(engine::Network& network, const Shapes& inputs, Choices& choices);
 // Runs it twice on the same values, with a run on others between.
 void checkRunsAlike(engine::Network& network, const std::vector<TensorInfo>& inputs);
 
-// Turns the engine's refusal into the Error that a caller would get.
-auto orRefusal(auto work) {
-  try {
-    return work();
-  } catch (const engine::Unsupported& reason) {
-    fail(ErrorKind::ModelLoad, "engine-unsuitable", {reason.what()});
-  }
-}
-
 // Opens, plans and, if that is quick, runs. Throws an Error for a refusal. Returns null where it did not run.
 template <class Model>
 std::unique_ptr<engine::Network> exercise(const Model& model, const std::vector<TensorInfo>& declared,
                                           Shapes inputs, Choices& choices) {
   static engine::ThreadPool pool;
-  return orRefusal([&]() -> std::unique_ptr<engine::Network> {
-    auto network = engine::Network::open(model, pool, choices.between(1, 3));
+  auto network = engine::Network::open(model, pool, choices.between(1, 3));
+  plan(*network, inputs, choices);
+  if (choices.rarely() && !inputs.empty() && inputs[0].size() > 2) {
+    inputs[0][2] = choices.mostly(choices.between(1, 20));
     plan(*network, inputs, choices);
-    if (choices.rarely() && !inputs.empty() && inputs[0].size() > 2) {
-      inputs[0][2] = choices.mostly(choices.between(1, 20));
-      plan(*network, inputs, choices);
-    }
-    if (!surveyOf(model, inputs).isQuickToRun) return nullptr;
-    checkRunsAlike(*network, declared);
-    return network;
-  });
+  }
+  if (!surveyOf(model, inputs).isQuickToRun) return nullptr;
+  checkRunsAlike(*network, declared);
+  return network;
 }
 
 }  // namespace saccade::fuzz

@@ -114,11 +114,18 @@ function loaded(image: HTMLImageElement): Promise<void> {
   }).finally(() => listening.abort());
 }
 
-/** A video has no frame while it seeks, as one that loops does at each end. */
-function seekEnded(video: HTMLVideoElement): Promise<unknown> {
+/**
+ * While a video seeks, as one that loops does at each end, it has no frame, or in WebKit one that is not turned upright.
+ * It also lacks one for a moment as it starts to play.
+ */
+function awaitsFrame({ readyState, HAVE_METADATA, seeking, paused, error }: HTMLVideoElement): boolean {
+  return !error && (seeking || (readyState === HAVE_METADATA && !paused));
+}
+
+function nextChange(video: HTMLVideoElement): Promise<unknown> {
   const listening = new AbortController();
   return new Promise((resolve) => {
-    for (const type of ["seeked", "emptied", "error"])
+    for (const type of ["seeked", "loadeddata", "canplay", "pause", "emptied", "error"])
       video.addEventListener(type, resolve, { signal: listening.signal });
   }).finally(() => listening.abort());
 }
@@ -149,7 +156,7 @@ async function uploadedFile(image: HTMLImageElement): Promise<Blob | undefined> 
 export async function snapshot(source: ImageBitmapSource): Promise<ImageContent> {
   const kind = classOf(source);
   const video = kind === "HTMLVideoElement" ? (source as HTMLVideoElement) : undefined;
-  while (video?.seeking && video.readyState < 2 && !video.error) await seekEnded(video);
+  while (video && awaitsFrame(video)) await nextChange(video);
   if (video && video.readyState < 2) {
     throw new ImageLoadError(
       "image-not-ready",
