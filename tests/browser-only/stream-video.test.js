@@ -173,7 +173,11 @@ test("a broken video rejects", async () => {
 describe("a video that is stored sideways", () => {
   async function playing(src) {
     const video = videoOf({ src, loop: true });
-    await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
+    // Chromium may present the first frame before the video counts as loaded.
+    await Promise.all([
+      new Promise((resolve) => video.requestVideoFrameCallback(resolve)),
+      new Promise((resolve) => video.addEventListener("loadeddata", resolve)),
+    ]);
     return video;
   }
 
